@@ -1,0 +1,1 @@
+"""Arguments. A command's module is imported only when it runs."""

@@ -1,0 +1,1 @@
+"""Types, events and errors that every layer shares. No I/O."""

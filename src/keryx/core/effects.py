@@ -1,0 +1,53 @@
+"""What a tool call would do, stated before it runs, and how a person is asked about it."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Read(Struct, frozen=True):
+    path: Path  # absolute, with links not yet resolved
+
+
+class Write(Struct, frozen=True):
+    path: Path
+    diff: str = ""
+
+
+class Execute(Struct, frozen=True):
+    command: str
+    cwd: Path
+
+
+class Connect(Struct, frozen=True):
+    url: str
+
+
+class Unknown(Struct, frozen=True):
+    """Code that Keryx cannot see into, such as an MCP server's tool."""
+
+    source: str
+    detail: str
+
+
+class NeedsConsent(Struct, frozen=True):
+    """A change that needs a yes whatever the limits say, such as one to a person's own skill."""
+
+    reason: str
+    detail: str
+
+
+Effect = Read | Write | Execute | Connect | Unknown | NeedsConsent
+Answer = Literal["once", "conversation", "always", "no"]
+
+
+class Approval(Struct, frozen=True):
+    tool: str
+    reason: str  # the user's own sentence, where a limit is the cause
+    detail: str  # the exact command or diff
+    choices: tuple[Answer, ...] = ("once", "conversation", "always", "no")
+
+
+Approver = Callable[[Approval], Awaitable[Answer]]

@@ -1,0 +1,26 @@
+"""Errors whose message is fit to show as it is, without a traceback."""
+
+
+class KeryxError(Exception):
+    """Names the cause and, where there is one, the remedy."""
+
+
+class NotConfigured(KeryxError):
+    """No model has been chosen and no provider key is set."""
+
+
+class ProviderError(KeryxError):
+    """The model's server failed or refused, and retrying is over."""
+
+
+class ContextOverflow(ProviderError):
+    """The request is longer than the model's window."""
+
+
+def describe(error: BaseException) -> str:
+    """One line for a person or a model."""
+    if isinstance(error, KeryxError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,77 @@
+"""A conversation is a list of messages, and a message is a role and its parts."""
+
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+
+
+class _Part(Struct, frozen=True, tag=True, omit_defaults=True):
+    """Parts are stored as JSON: their class and field names are a file format."""
+
+
+class Text(_Part, frozen=True):
+    text: str
+    added: bool = False  # put there by Keryx (a hint, a loaded skill), not typed by the user
+
+
+class Image(_Part, frozen=True):
+    media_type: str
+    data: str  # base64
+
+
+class Reasoning(_Part, frozen=True):
+    text: str
+    model: str = ""  # signed reasoning goes back only to the model that produced it
+    signature: str = ""
+    form: str = ""  # how the server sent it, which is how it wants it back
+
+
+class ToolCall(_Part, frozen=True):
+    id: str
+    name: str
+    arguments: str  # JSON as the model wrote it, which may be malformed
+    signature: str = ""
+
+
+class ToolResult(_Part, frozen=True):
+    call_id: str
+    name: str
+    text: str
+    is_error: bool = False
+
+
+Part = Text | Image | Reasoning | ToolCall | ToolResult
+Role = Literal["user", "assistant", "tool"]
+P = TypeVar("P", bound=Part)
+
+
+class Message(Struct, frozen=True):
+    """A `tool` message holds exactly one ToolResult."""
+
+    role: Role
+    parts: tuple[Part, ...]
+
+    def of(self, kind: type[P]) -> list[P]:
+        return [part for part in self.parts if isinstance(part, kind)]
+
+    @property
+    def text(self) -> str:
+        """What the user or the model said, without what Keryx added."""
+        return "\n\n".join(part.text for part in self.of(Text) if not part.added)
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return self.of(ToolCall)
+
+
+def said(role: Role, text: str) -> Message:
+    return Message(role, (Text(text),))
+
+
+class Usage(Struct, frozen=True):
+    input: int = 0  # the whole prompt, cached tokens included
+    output: int = 0
+    cached: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.input + other.input, self.output + other.output, self.cached + other.cached)

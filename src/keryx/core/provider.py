@@ -1,0 +1,45 @@
+"""What the loop needs from a model."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from keryx.core.events import MessageDone, StreamEvent
+from keryx.core.messages import Message
+
+
+class ToolSpec(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Request(Struct, frozen=True):
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec] = ()
+    max_tokens: int | None = None
+    temperature: float | None = None
+
+
+class Model(Struct, frozen=True):
+    name: str
+    window: int = 128_000  # in tokens
+    calls_tools: bool = True
+
+
+class Provider(Protocol):
+    @property
+    def model(self) -> Model: ...
+
+    def stream(self, request: Request) -> AsyncIterator[StreamEvent]:
+        """Yield deltas, then one MessageDone, or raise ProviderError."""
+
+    async def close(self) -> None: ...
+
+
+async def complete(provider: Provider, request: Request) -> MessageDone:
+    """The whole reply, for a caller that shows no stream."""
+    [done] = [event async for event in provider.stream(request) if isinstance(event, MessageDone)]
+    return done

@@ -1,0 +1,36 @@
+"""Small pure helpers for text that is shown to a person or a model."""
+
+import re
+
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+
+
+def printable(text: str) -> str:
+    """Without the control sequences that could drive a terminal."""
+    return re.sub(f"{_SEQUENCE}|{_CONTROL}", "", text)
+
+
+def visible(text: str) -> str:
+    """With control and direction characters spelled out, for text that the user must judge exactly."""
+    return re.sub(f"{_CONTROL}|[\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, width: int) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= width else flat[: width - 1] + "…"
+
+
+def bounded(text: str, limit: int) -> str:
+    """Keep the head and the tail, and say how much is missing between them."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[len(text) - half :]}"
+
+
+def unified_diff(name: str, before: str, after: str) -> str:
+    import difflib
+
+    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), name, name, lineterm="", n=2)
+    return "\n".join(lines)

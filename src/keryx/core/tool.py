@@ -1,0 +1,67 @@
+"""A tool is a name, an argument struct that is both schema and validator, effects and a body."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from keryx.core.effects import Effect
+from keryx.core.errors import KeryxError
+from keryx.core.provider import ToolSpec
+
+A = TypeVar("A")
+
+
+class Output(Struct, frozen=True):
+    value: str | dict[str, Any]  # a dict is sent as JSON
+    diff: str = ""
+
+
+class Tool(ABC, Generic[A]):
+    """To fail, raise KeryxError: its message goes back to the model."""
+
+    name: str
+    toolset: str
+    description: str
+    arguments: type[A]
+    on_demand = False  # a rare tool is only named in the request, and described when asked for
+
+    def effects(self, args: A) -> Sequence[Effect]:
+        return ()
+
+    @abstractmethod
+    async def run(self, args: A) -> Output: ...
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        schema = msgspec.json.schema(self.arguments)
+        return ToolSpec(self.name, self.description, _plain(schema, schema.get("$defs", {})))
+
+    def parse(self, raw: str) -> A:
+        try:
+            given = msgspec.json.decode(raw.strip() or "{}")
+            if isinstance(given, dict):  # models send null for "not given"
+                given = {key: value for key, value in given.items() if value is not None}
+            return msgspec.convert(given, self.arguments, strict=False)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise KeryxError(f"Malformed arguments for {self.name}: {error}") from None
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Keep to the part of JSON Schema that every vendor takes: no $ref, null or untyped enum."""
+    node = dict(schema)
+    if options := node.pop("anyOf", None):
+        node = next(option for option in options if option.get("type") != "null") | node
+    if reference := node.pop("$ref", None):
+        node = definitions[reference.rpartition("/")[2]] | node
+    if "enum" in node:
+        node["type"] = "string"
+    if "items" in node:
+        node["items"] = _plain(node["items"], definitions)
+    if "properties" in node:
+        node["properties"] = {name: _plain(field, definitions) for name, field in node["properties"].items()}
+    unsaid = {"title", "$defs"} | {key for key in ("default", "required") if not node.get(key)}
+    return {key: value for key, value in node.items() if key not in unsaid}

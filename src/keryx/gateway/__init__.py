@@ -1,0 +1,1 @@
+"""The messaging front ends and the scheduler."""

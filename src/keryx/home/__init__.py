@@ -1,0 +1,1 @@
+"""The files of a home: config, soul, memory, skills and project rules."""

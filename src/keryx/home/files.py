@@ -1,0 +1,135 @@
+"""Reading, writing and locking the user's files. Bytes become text here and nowhere else."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import webencodings
+from msgspec import Struct
+
+from keryx.core.errors import KeryxError
+from keryx.core.notice import Notice, Notify
+
+MAX_FILE_BYTES = 16 * 1024 * 1024
+LOCK_SECONDS = 30
+
+
+class Document(Struct, frozen=True):
+    path: Path
+    raw: str = ""  # line ends as saved
+    codec: str = "utf-8"
+    bom: bool = False
+    damage: Notice | None = None  # set when writing the text back would destroy bytes
+
+    @property
+    def text(self) -> str:
+        return self.raw.replace("\r\n", "\n").replace("\r", "\n")
+
+    def check_writable(self) -> None:
+        if self.damage:
+            raise KeryxError(f"{self.damage} Nothing was written.")
+
+    def encode(self, text: str) -> bytes:
+        """`text` saved the way this file was: same encoding, mark and line ends."""
+        self.check_writable()
+        if 0 < self.raw.count("\r\n") == self.raw.count("\n"):
+            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+        return ("\ufeff" * self.bom + text).encode(self.codec)
+
+
+def decode(data: bytes, path: Path) -> Document:
+    raw, encoding = webencodings.decode(data, "utf-8")
+    codec = encoding.codec_info.name
+    damage = None
+    if "\0" in raw or raw.count("\ufffd") > data.count("\ufffd".encode(codec)):
+        line = raw.count("\n", 0, raw.index("\0" if "\0" in raw else "\ufffd")) + 1
+        damage = Notice("this line has bytes that are not UTF-8 text. Save the file as UTF-8.", path, line)
+    return Document(path, raw, codec, data.startswith("\ufeff".encode(codec)), damage)
+
+
+def read_bytes(path: Path) -> bytes:
+    """Refuses what would hang or exhaust us: a pipe, a device, a huge file."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "not a regular file", str(path))
+    if status.st_size > MAX_FILE_BYTES:
+        raise OSError(errno.EFBIG, f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB", str(path))
+    return path.read_bytes()
+
+
+def read_document(path: Path) -> Document:
+    """A missing file is an empty document. Any other failure raises OSError."""
+    try:
+        return decode(read_bytes(path), path)
+    except FileNotFoundError:
+        return Document(path)
+
+
+def read_text(path: Path, notify: Notify) -> str:
+    """As much of the file as can be read, with a notice for whatever cannot."""
+    try:
+        document = read_document(path)
+    except OSError as error:
+        notify(Notice(f"not loaded: {error.strerror}. Mend or remove the file.", path))
+        return ""
+    if document.damage:
+        notify(document.damage)
+    elif not document.raw and path.is_symlink() and not path.exists():
+        notify(Notice("not loaded: the link's target is missing. Mend or remove the link.", path))
+    return document.text
+
+
+def real_path(path: Path) -> Path:
+    """Unlike Path.resolve before Python 3.13, this does not raise on a link loop."""
+    return Path(os.path.realpath(path))
+
+
+def make_private_folder(path: Path) -> None:
+    """Folders that exist keep their mode."""
+    if not path.is_dir():
+        make_private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_atomic(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Replace a file whole or not at all. A symlink stays a link, and the mode stays unless given."""
+    target = real_path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.exists():
+        if not target.is_file() or not os.access(target, os.W_OK):
+            raise OSError(errno.EACCES, "not a writable file", str(path))
+        mode = stat.S_IMODE(target.stat().st_mode) if mode is None else mode
+    temporary = target.with_name(f".keryx-{os.urandom(6).hex()}.tmp")
+    try:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        with os.fdopen(os.open(temporary, flags, 0o666 if mode is None else 0o600), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            temporary.chmod(mode)
+        temporary.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(lock_file: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
+    """An exclusive lock that also excludes Hermes, which takes the same kind."""
+    import filelock
+
+    make_private_folder(lock_file.parent)
+    lock = filelock.FileLock(lock_file, timeout=seconds, preserve_lock_file=True, poll_interval=0.005)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise KeryxError(f"{lock_file}: another program holds this lock. Try again.") from None
+    try:
+        yield
+    finally:
+        lock.release()

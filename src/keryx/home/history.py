@@ -1,0 +1,217 @@
+"""Every change that Keryx makes to the user's files: kept, all or nothing, and reversible.
+
+A change is recorded before its files are touched. If the process dies half way, the next
+one to start finishes it, so an acknowledged or half-made change is never lost.
+"""
+
+import sqlite3
+import stat
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from keryx.core.errors import KeryxError
+from keryx.core.text import unified_diff
+from keryx.home.files import decode, locked, make_private_folder, write_atomic
+from keryx.home.paths import Home
+
+_SCHEMA = """
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS changes (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, why TEXT NOT NULL,
+  session_id TEXT, undoes INTEGER, pending INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS edits (
+  change_id INTEGER NOT NULL, path TEXT NOT NULL, before BLOB, after BLOB,
+  mode_before INTEGER, mode_after INTEGER, PRIMARY KEY (change_id, path));
+"""
+
+
+class Edit(Struct, frozen=True):
+    """None stands for "no such file"."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
+    mode_before: int | None = None
+    mode_after: int | None = None
+
+    def reversed(self) -> "Edit":
+        return Edit(self.path, self.after, self.before, self.mode_after, self.mode_before)
+
+    def diff(self) -> str:
+        old, new = (decode(data or b"", self.path) for data in (self.before, self.after))
+        if "\0" in old.raw + new.raw:
+            return f"{self.path}: binary file changed"
+        return unified_diff(str(self.path), old.text, new.text)
+
+
+class Change(Struct, frozen=True):
+    id: int
+    at: float
+    why: str
+    session_id: str | None
+    undoes: int | None
+    undone: bool
+    edits: list[Edit]
+
+
+class History:
+    def __init__(self, home: Home, session_id: str | None = None) -> None:
+        self.home = home
+        self.session_id = session_id
+        self._unfinished = home.own / "history.pending"  # spares each start a look in the database
+
+    def apply(
+        self, contents: Mapping[Path, bytes | None], why: str, modes: Mapping[Path, int] | None = None
+    ) -> Change | None:
+        """Write (or, for None, delete) these files together. Returns None if nothing differs."""
+        with self._open() as db:
+            edits = [_edit(path, data, (modes or {}).get(path)) for path, data in contents.items()]
+            return self._commit(db, [edit for edit in edits if edit.before != edit.after], why)
+
+    @contextmanager
+    def watching(self, paths: Iterable[Path], why: str) -> Iterator[None]:
+        """Record what another program, such as an editor or a shell command, does to these files."""
+        starts = [_edit(path, None) for path in paths]
+        try:
+            yield
+        finally:
+            edits = [Edit(old.path, old.before, _content(old.path), old.mode_before) for old in starts]
+            if changed := [edit for edit in edits if edit.before != edit.after]:
+                with self._open() as db:
+                    self._record(db, changed, why, None, pending=False)
+
+    def changes(self, limit: int = -1) -> list[Change]:
+        """Newest first."""
+        with self._open() as db:
+            ids = db.execute("SELECT id FROM changes ORDER BY id DESC LIMIT ?", (limit,)).fetchall()
+            return [self._load(db, change_id) for (change_id,) in ids]
+
+    def get(self, change_id: int | None = None) -> Change:
+        """By default, the newest change that is not an undo and has not been undone."""
+        with self._open() as db:
+            if change_id is None:
+                (change_id,) = db.execute(
+                    "SELECT max(id) FROM changes WHERE undoes IS NULL"
+                    " AND id NOT IN (SELECT undoes FROM changes WHERE undoes IS NOT NULL)"
+                ).fetchone()
+            if change_id is None:
+                raise KeryxError("There is nothing to undo.")
+            return self._load(db, change_id)
+
+    def undo(self, change: Change) -> None:
+        with self._open() as db:
+            for edit in change.edits:
+                if _content(edit.path) != edit.after:
+                    raise KeryxError(
+                        f"{edit.path} has changed since change {change.id}, and undoing would overwrite that."
+                        f" Undo later changes first, or edit by hand from `keryx history {change.id}`."
+                    )
+            self._commit(db, [edit.reversed() for edit in change.edits], f"undo: {change.why}", change.id)
+
+    def recover(self) -> None:
+        if self._unfinished.exists():
+            with self._open():
+                pass
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        path = self.home.own / "history.db"
+        with locked(self.home.own / "history.lock"):
+            path.touch(0o600)
+            try:
+                with closing(sqlite3.connect(path)) as db:
+                    db.executescript(_SCHEMA)
+                    if self._unfinished.exists():
+                        self._finish_pending(db)
+                    yield db
+            except sqlite3.Error as error:
+                raise KeryxError(f"{path}: {error}. The undo history could not be used.") from None
+
+    def _commit(
+        self, db: sqlite3.Connection, edits: list[Edit], why: str, undoes: int | None = None
+    ) -> Change | None:
+        if not edits:
+            return None
+        self._unfinished.touch()
+        change_id = self._record(db, edits, why, undoes, pending=True)
+        try:
+            self._write(edits)
+        except OSError:
+            self._write([edit.reversed() for edit in edits])
+            with db:
+                db.execute("DELETE FROM edits WHERE change_id = ?", (change_id,))
+                db.execute("DELETE FROM changes WHERE id = ?", (change_id,))
+            raise
+        self._settle(db)
+        return self._load(db, change_id)
+
+    def _finish_pending(self, db: sqlite3.Connection) -> None:
+        for (change_id,) in db.execute("SELECT id FROM changes WHERE pending").fetchall():
+            self._write(self._load(db, change_id).edits)
+        self._settle(db)
+
+    def _settle(self, db: sqlite3.Connection) -> None:
+        with db:
+            db.execute("UPDATE changes SET pending = 0 WHERE pending")
+        self._unfinished.unlink()
+
+    def _write(self, edits: list[Edit]) -> None:
+        for edit in edits:
+            if _content(edit.path) != edit.before:
+                continue  # written already, or edited by hand since a crash
+            if edit.after is None:
+                edit.path.unlink()
+                self._prune_folders(edit.path)
+            else:
+                if edit.path.is_relative_to(self.home.root):
+                    make_private_folder(edit.path.parent)
+                write_atomic(edit.path, edit.after, edit.mode_after)
+
+    def _prune_folders(self, deleted: Path) -> None:
+        with suppress(OSError):  # the first folder that still holds something
+            for folder in deleted.parents:
+                if self.home.path not in folder.parent.parents:
+                    return
+                folder.rmdir()
+
+    def _record(
+        self, db: sqlite3.Connection, edits: list[Edit], why: str, undoes: int | None, pending: bool
+    ) -> int:
+        with db:
+            row = (time.time(), why, self.session_id, undoes, pending)
+            change_id = db.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
+            db.executemany(
+                "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?)",
+                [(change_id, self._name(e.path), e.before, e.after, e.mode_before, e.mode_after) for e in edits],
+            )
+        return change_id
+
+    def _name(self, path: Path) -> str:
+        """Relative where possible, so that a moved home keeps its history."""
+        return (path.relative_to(self.home.path) if path.is_relative_to(self.home.path) else path).as_posix()
+
+    def _load(self, db: sqlite3.Connection, change_id: int) -> Change:
+        row = db.execute(
+            "SELECT at, why, session_id, undoes, EXISTS (SELECT 1 FROM changes WHERE undoes = ?1)"
+            " FROM changes WHERE id = ?1",
+            (change_id,),
+        ).fetchone()
+        if row is None:
+            raise KeryxError(f"There is no change {change_id}. See `keryx history`.")
+        rows = db.execute("SELECT * FROM edits WHERE change_id = ? ORDER BY rowid", (change_id,))
+        edits = [Edit(self.home.path / name, *rest) for _, name, *rest in rows]
+        at, why, session_id, undoes, undone = row
+        return Change(change_id, at, why, session_id, undoes, bool(undone), edits)
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _edit(path: Path, after: bytes | None, mode: int | None = None) -> Edit:
+    before = _content(path)
+    return Edit(path, before, after, None if before is None else stat.S_IMODE(path.stat().st_mode), mode)

@@ -1,0 +1,61 @@
+"""Where the home is, and the name of each thing in it."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from keryx.core.errors import KeryxError
+from keryx.core.notice import ignore
+from keryx.home.files import make_private_folder, read_text
+
+PROFILE_NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
+
+
+class Home:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.soul = path / "SOUL.md"
+        self.config = path / "config.yaml"
+        self.env = path / ".env"
+        self.state_db = path / "state.db"
+        self.memories = path / "memories"
+        self.skills = path / "skills"
+        self.cron = path / "cron"
+        self.own = path / "keryx"  # everything that Hermes does not know
+        self.archive = self.own / "archive"
+        is_profile = path.parent.name == "profiles"
+        self.root = path.parent.parent if is_profile else path
+        self.profile = path.name if is_profile else "default"
+
+    def create(self) -> None:
+        make_private_folder(self.own)
+
+
+def default_root(environ: Mapping[str, str], platform: str = sys.platform) -> Path:
+    if platform == "win32":
+        return Path(environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / "hermes"
+    return Path.home() / ".hermes"
+
+
+def named_home(environ: Mapping[str, str] = os.environ) -> Home:
+    """The home that the environment names, before any profile is chosen."""
+    named = environ.get("HERMES_HOME", "").strip()
+    return Home(Path(named).expanduser().absolute() if named else default_root(environ))
+
+
+def resolve_home(profile: str | None = None, environ: Mapping[str, str] = os.environ) -> Home:
+    """In order: `profile`, a HERMES_HOME that is itself a profile, `active_profile`, the root."""
+    home = named_home(environ)
+    if profile is None and home.path != home.root:
+        return home
+    active = home.root / "active_profile"
+    name = (profile or read_text(active, ignore)).strip().lower() or "default"
+    if name == "default":
+        return Home(home.root)
+    path = home.root / "profiles" / name
+    if not re.fullmatch(PROFILE_NAME, name) or not path.is_dir():
+        origin = "" if profile else f" ({active} names it; `keryx profile use default` resets that)"
+        raise KeryxError(f"There is no profile named {name!r}{origin}. See `keryx profile list`.")
+    return Home(path)

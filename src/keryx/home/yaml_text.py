@@ -1,0 +1,68 @@
+"""YAML text to data, with limits, and errors that never quote the line (it may hold a key)."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from keryx.core.errors import KeryxError
+from keryx.core.notice import Notice, Notify, ignore
+
+MAX_DEPTH = 64
+MAX_NODES = 200_000  # counted with aliases expanded
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class YamlError(KeryxError):
+    def __init__(self, problem: str, path: Path, line: int | None = None) -> None:
+        super().__init__(str(Notice(f"not valid YAML: {problem}. Mend it in an editor.", path, line)))
+
+
+def parse_yaml(text: str, path: Path, notify: Notify = ignore) -> Any:
+    try:
+        _check_size(text, path)
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        if root is None:
+            return None
+        _report_repeated_keys(root, path, notify)
+        return loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        # An unclosed bracket or quote is noticed at the end of the file, far from the mistake.
+        unclosed = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
+        mark = error.context_mark if unclosed else error.problem_mark
+        problem = " ".join(filter(None, [error.problem, error.context]))
+        raise YamlError(problem, path, mark.line + 1 if mark else None) from None
+    except (yaml.YAMLError, ValueError):
+        raise YamlError("it holds a control character, or an impossible date or number", path) from None
+
+
+def _check_size(text: str, path: Path) -> None:
+    """Walk the events first: building deep or self-multiplying data could take the process down."""
+    nodes = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, nodes))
+            sizes[event.anchor] = MAX_NODES  # an alias inside its own anchor never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = nodes - start
+        if len(opened) > MAX_DEPTH or nodes > MAX_NODES:
+            problem = f"nested deeper than {MAX_DEPTH} levels, or more than {MAX_NODES:,} values"
+            raise YamlError(problem, path, event.start_mark.line + 1 if event.start_mark else None)
+
+
+def _report_repeated_keys(node: yaml.Node, path: Path, notify: Notify) -> None:
+    if not isinstance(node, yaml.MappingNode):
+        return
+    lines: dict[str, int] = {}
+    for key, value in node.value:
+        name, line = str(key.value), key.start_mark.line + 1
+        if name in lines and name != "<<":
+            notify(Notice(f"`{name}` is ignored: line {line} sets it again. Merge the two.", path, lines[name]))
+        lines[name] = line
+        _report_repeated_keys(value, path, notify)

@@ -1,0 +1,1 @@
+"""What a tool call may do: limits, approvals and the sandbox."""

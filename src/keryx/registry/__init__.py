@@ -1,0 +1,1 @@
+"""An index of every agent tool's files, and skill conversion."""

@@ -1,0 +1,30 @@
+"""From an endpoint to a provider."""
+
+from keryx.core.notice import Notify
+from keryx.core.provider import Model, Provider
+from keryx.providers.client import HttpProvider
+from keryx.providers.endpoint import Endpoint
+
+
+def open_provider(endpoint: Endpoint, notify: Notify) -> Provider:
+    """The embedded model is downloaded and started here, which can take minutes."""
+    if not endpoint.base_url:
+        from keryx.providers.local.provider import open_local
+
+        return open_local(endpoint, notify)
+    if endpoint.api_mode == "anthropic_messages":
+        from keryx.providers.anthropic_messages import AnthropicMessages
+
+        return HttpProvider(AnthropicMessages(endpoint))
+    from keryx.providers.chat_completions import ChatCompletions
+
+    return HttpProvider(ChatCompletions(endpoint))
+
+
+def offline_model(endpoint: Endpoint) -> Model:
+    """The model that `open_provider` would give, as far as can be told with no download."""
+    if endpoint.base_url:
+        return endpoint.model
+    from keryx.providers.local.models import expected_model
+
+    return expected_model(endpoint)

@@ -1,0 +1,92 @@
+"""What a server's error means: too long, worth another try, or final."""
+
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from keryx.core.errors import ContextOverflow, ProviderError
+from keryx.core.text import one_line
+
+_OVERFLOW = (
+    r"(?i)context[ _](?:length|window|size|limit)|maximum (?:prompt|model) length|max_model_len"
+    r"|(?:prompt|input|request)(?: is| was)? too (?:long|large)|request_too_large|input token count"
+    r"|exceeded model token limit|range of input length|prompt exceeds max|reduce the length"
+)
+_PASSING = r"(?i)overloaded|rate.?limit|server_error|api_error|timeout|timed out|unavailable|try again"
+_HINTS = {
+    401: "Check the key: `keryx setup`.",
+    404: "Check the model's name and `base_url`: `keryx model`.",
+}
+
+
+class Transient(ProviderError):
+    """The same request may succeed later."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class Refused(ProviderError):
+    """The server objects to something in the request."""
+
+
+def http_failure(host: str, status: int, headers: Mapping[str, str], body: bytes) -> ProviderError:
+    text = body.decode(errors="replace")
+    try:
+        said = _message(msgspec.json.decode(text))
+    except ValueError:
+        said = ""
+    if 300 <= status < 400:
+        said = f"it has moved to {headers.get('location')}. If you trust that address, change `base_url`."
+    message = f"{host} answered {status}: {one_line(said or text, 500) or 'no reason given'}"
+    return _classified(
+        f"{message} ({_HINTS[status]})" if status in _HINTS else message, text, status, headers
+    )
+
+
+def frame_failure(host: str, frame: dict[str, Any]) -> ProviderError | None:
+    """The error that a response with status 200 carries, if any."""
+    if not (frame.get("error") or frame.get("error_message") or frame.get("object") == "error"):
+        return None
+    error = frame["error"] if isinstance(frame.get("error"), dict) else frame
+    text, code = msgspec.json.encode(error).decode(), str(error.get("code"))
+    status = int(code) if len(code) == 3 and code.isdecimal() else 503 if re.search(_PASSING, text) else 400
+    return _classified(
+        f"{host} reported an error: {one_line(_message(frame) or text, 500)}", text, status, {}
+    )
+
+
+def _classified(message: str, text: str, status: int, headers: Mapping[str, str]) -> ProviderError:
+    if status == 413 or (status != 429 and re.search(_OVERFLOW, text)):
+        return ContextOverflow(message)
+    if (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in text:
+        return Transient(message, retry_after(headers))
+    return Refused(message) if status in (400, 422) else ProviderError(message)
+
+
+def _message(body: Any) -> str:
+    if isinstance(body, list):  # Gemini wraps its error in one
+        return _message(body[0]) if body else ""
+    if not isinstance(body, dict):
+        return body if isinstance(body, str) else ""
+    said = next(
+        filter(None, (_message(body.get(k)) for k in ("message", "error_message", "error", "detail"))), ""
+    )
+    upstream = body.get("metadata")  # OpenRouter keeps the true cause here
+    return f"{said}: {upstream['raw']}" if isinstance(upstream, dict) and upstream.get("raw") else said
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    if "retry-after" not in headers:
+        return None
+    from email.utils import mktime_tz, parsedate_tz
+
+    date = parsedate_tz(headers["retry-after"])
+    return max(0, mktime_tz(date) - time.time()) if date else None

@@ -35,7 +35,7 @@ class AnthropicMessages(Wire):
             body["temperature"] = request.temperature
         elif not request.max_tokens:
             body |= self._thinking(limit)
-        if request.tools and model.calls_tools:
+        if request.tools:
             body["tools"] = [
                 {"name": spec.name, "description": spec.description, "input_schema": spec.parameters}
                 for spec in request.tools

@@ -36,7 +36,7 @@ class ChatCompletions(Wire):
             body[field] = {"effort": endpoint.effort} if field == "reasoning" else endpoint.effort
         if vendor.marks_cache and "claude" in endpoint.model.name:
             body["cache_control"] = {"type": "ephemeral"}
-        if request.tools and endpoint.model.calls_tools:
+        if request.tools:
             body["tools"] = [{"type": "function", "function": spec} for spec in request.tools]
         body["messages"] = [{"role": "system", "content": request.system}] * bool(request.system) + turns
         return body

@@ -43,6 +43,7 @@ class Endpoint(Struct, frozen=True):
     timeout: float = 600  # seconds of silence from the server
     network: dict[str, str] = {}  # proxy and certificate variables, by lower-case name
     cache: str = ""  # KERYX_CACHE_DIR
+    threads: int = 0  # for the embedded model; 0 leaves the choice to llama.cpp
 
 
 def resolve_endpoint(
@@ -109,6 +110,7 @@ def _embedded(config: Config, model: str | None, section: Settings) -> Endpoint:
         retries=1,
         timeout=3_600,  # a slow processor may read a long prompt for many minutes
         cache=config.env.get("KERYX_CACHE_DIR", ""),
+        threads=config.get("local.threads", int, 0),
     )
 
 

@@ -1,0 +1,99 @@
+"""Which model the embedded server runs, and where its file is kept."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from keryx.core.errors import KeryxError
+from keryx.core.provider import Model
+from keryx.providers.endpoint import Endpoint
+
+
+class Weights(Struct, frozen=True):
+    name: str
+    repository: str = ""  # on Hugging Face; none for a file of the user's
+    file: str = ""  # a path, or a quantisation to look for among the repository's files
+    temperature: float = 0.7
+
+
+DEFAULT = Weights(
+    "Qwen3-4B-Instruct-2507", "unsloth/Qwen3-4B-Instruct-2507-GGUF", "Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
+)
+# Its makers publish safetensors, which are converted here.
+FALLBACK = Weights(
+    "SmolLM2-1.7B-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "SmolLM2-1.7B-Q4_0.gguf", 0.2
+)
+FALLBACK_WINDOW = 8_192
+_ON_HUB = (
+    r"(?:(?:https://)?(?:huggingface|hf)\.co/)?(\w[\w.-]*/\w[\w.-]*)"
+    r"(?:(?::|/(?:(?:blob|resolve)/main/)?)(\w[^?]*))?"
+)
+
+
+def weights_named(name: str) -> Weights:
+    """From nothing, a built-in name, a path, `OWNER/REPO[:QUANT]`, `OWNER/REPO/FILE` or a file's address."""
+    for weights in (DEFAULT, FALLBACK):
+        full = weights.name.lower()
+        if name.lower() in ("", full, full.partition("-")[0]) or name == weights.repository:
+            return weights
+    path = Path(name).expanduser().absolute()
+    if path.is_file():
+        return Weights(path.stem, file=str(path))
+    found = re.fullmatch(_ON_HUB, name.removesuffix("?download=true"))
+    if found and not found[1].lower().endswith(".gguf") and ".." not in name:
+        file = found[2] or "Q4_K_M"
+        return Weights(
+            Path(file).stem if file.endswith(".gguf") else found[1].partition("/")[2], found[1], file
+        )
+    raise KeryxError(
+        f"There is no model file {path}. The embedded model is `qwen3`, `smollm2`, the path of a GGUF file, "
+        "or OWNER/REPO[:QUANT] on Hugging Face."
+    )
+
+
+def cache_folder(named: str) -> Path:
+    """One for the user, since models are too large to keep in each profile."""
+    if named:
+        return Path(named).expanduser().absolute()
+    variable = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"
+    usual = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    return Path(os.environ.get(variable) or usual) / "keryx"
+
+
+def folder_of(weights: Weights, endpoint: Endpoint) -> Path:
+    return cache_folder(endpoint.cache) / "models" / weights.repository
+
+
+def matching(weights: Weights, files: list[str]) -> list[str]:
+    """The file that `weights` names, or all the parts of a split one."""
+    wanted = re.sub(r"(-\d{5}-of-\d{5})?\.gguf$", "", weights.file)
+    before = "" if weights.file.endswith(".gguf") else r"(?!.*mmproj)(?:.*[-._/])?"
+    pattern = rf"(?i)({before}{re.escape(wanted)})(-\d{{5}}-of-\d{{5}})?\.gguf"
+    found = [match for file in sorted(files) if (match := re.fullmatch(pattern, file))]
+    return [match[0] for match in found if match[1] == found[0][1] and bool(match[2]) == bool(found[0][2])]
+
+
+def cached(weights: Weights, endpoint: Endpoint) -> Path | None:
+    if not weights.repository:
+        return Path(weights.file)
+    folder = folder_of(weights, endpoint)
+    files = matching(weights, [path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf")])
+    split = re.search(r"-of-(\d{5})\.gguf$", files[0]) if files else None
+    return folder / files[0] if len(files) == (int(split[1]) if split else 1) else None
+
+
+def model_of(weights: Weights, endpoint: Endpoint) -> Model:
+    model = replace(endpoint.model, name=weights.name)
+    if weights is FALLBACK:  # given both a persona and tools, it keeps to neither
+        return replace(model, window=min(model.window, FALLBACK_WINDOW), calls_tools=False)
+    return model
+
+
+def expected_model(endpoint: Endpoint) -> Model:
+    weights = weights_named(endpoint.model.name)
+    fell_back = not endpoint.model.name and not cached(DEFAULT, endpoint) and cached(FALLBACK, endpoint)
+    return model_of(FALLBACK if fell_back else weights, endpoint)

@@ -56,7 +56,7 @@ class Masker:
         """Put back the secrets of `original`, so that editing a masked file does not corrupt it."""
         if "[secret:" not in text:
             return text
-        known = {_placeholder(secret): secret for secret in self._pattern.findall(original)}
+        known = {_placeholder(found[0]): found[0] for found in self._pattern.finditer(original)}
 
         def secret_for(found: re.Match[str]) -> str:
             if found[0] not in known and found[0] not in original:

@@ -18,6 +18,7 @@ A = TypeVar("A")
 class Output(Struct, frozen=True):
     value: str | dict[str, Any]  # a dict is sent as JSON
     diff: str = ""
+    failed: bool = False  # for a failure that carries more than a message
 
 
 class Tool(ABC, Generic[A]):

@@ -38,7 +38,9 @@ class Config:
         except msgspec.ValidationError as error:
             problem, _, inner = str(error).partition(" - at `$")
             where = key + inner.rstrip("`")
-            raise KeryxError(f"{self.path}: `{where}`: {problem}. Mend it with `keryx config edit`.") from None
+            raise KeryxError(
+                f"{self.path}: `{where}`: {problem}. Mend it with `keryx config edit`."
+            ) from None
 
     def section(self, key: str, shape: type[T]) -> T:
         """A section as a struct whose fields all have defaults. Unknown keys are ignored."""

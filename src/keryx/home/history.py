@@ -186,7 +186,10 @@ class History:
             change_id = db.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
             db.executemany(
                 "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?)",
-                [(change_id, self._name(e.path), e.before, e.after, e.mode_before, e.mode_after) for e in edits],
+                [
+                    (change_id, self._name(e.path), e.before, e.after, e.mode_before, e.mode_after)
+                    for e in edits
+                ],
             )
         return change_id
 

@@ -63,6 +63,8 @@ def _report_repeated_keys(node: yaml.Node, path: Path, notify: Notify) -> None:
     for key, value in node.value:
         name, line = str(key.value), key.start_mark.line + 1
         if name in lines and name != "<<":
-            notify(Notice(f"`{name}` is ignored: line {line} sets it again. Merge the two.", path, lines[name]))
+            notify(
+                Notice(f"`{name}` is ignored: line {line} sets it again. Merge the two.", path, lines[name])
+            )
         lines[name] = line
         _report_repeated_keys(value, path, notify)

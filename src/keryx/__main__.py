@@ -1,0 +1,14 @@
+"""The `keryx` command."""
+
+import gc
+
+
+def main() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage: collecting then is wasted time
+    from keryx.cli.main import run
+
+    run()
+
+
+if __name__ == "__main__":
+    main()

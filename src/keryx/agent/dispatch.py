@@ -1,0 +1,53 @@
+"""One tool call: validate, consult the policy, run. Whatever happens, the model gets a result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+
+from keryx.core.effects import Effect
+from keryx.core.errors import describe
+from keryx.core.events import ToolFinished
+from keryx.core.messages import ToolCall, ToolResult
+from keryx.core.text import bounded
+from keryx.core.tool import Output
+from keryx.policy.guard import Guard
+from keryx.tools.toolbox import Toolbox
+
+
+class Dispatcher(msgspec.Struct):
+    toolbox: Toolbox
+    guard: Guard
+    output_limit: int
+    note_for: Callable[[Sequence[Effect]], str] = lambda effects: ""  # such as a folder's rules
+
+    async def run(self, call: ToolCall) -> ToolFinished:
+        note = ""
+        try:
+            tool, args = self.toolbox.resolve(call)
+            effects = tool.effects(args)
+            await self.guard.permit(tool.name, effects)
+            output = await tool.run(args)
+            note = self.note_for(effects)
+        except Exception as error:  # noqa: BLE001 - a tool's failure is the model's to deal with
+            output = Output({"error": describe(error)}, failed=True)
+        mask = self.guard.masker.mask
+        # Tools page their own output. This is the backstop, with room for JSON's escapes.
+        text = bounded(_as_text(output.value, mask), self.output_limit * 3 // 2)
+        text += f"\n\n{mask(note)}" if note else ""
+        return ToolFinished(call, ToolResult(call.id, call.name, text, output.failed), mask(output.diff))
+
+
+def _as_text(value: str | dict[str, Any], mask: Callable[[str], str]) -> str:
+    def masked(item: Any) -> Any:  # before encoding, since JSON's escapes would hide a secret's edges
+        if isinstance(item, dict):
+            return {key: masked(inner) for key, inner in item.items()}
+        if isinstance(item, list | tuple):
+            return [masked(inner) for inner in item]
+        return mask(item.encode(errors="replace").decode()) if isinstance(item, str) else item
+
+    return (
+        str(masked(value))
+        if isinstance(value, str)
+        else msgspec.json.encode(masked(value), enc_hook=str).decode()
+    )

@@ -1,0 +1,108 @@
+"""The loop: ask the model, run its calls, repeat. It knows no user interface."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from keryx.agent.dispatch import Dispatcher
+from keryx.agent.progress import Progress
+from keryx.agent.session import Session
+from keryx.core.errors import ProviderError
+from keryx.core.events import (
+    Event,
+    MessageDone,
+    Retrying,
+    StreamEvent,
+    TextDelta,
+    ToolFinished,
+    ToolStarted,
+    TurnEnded,
+)
+from keryx.core.messages import Message, Text, ToolCall, ToolResult, said
+from keryx.core.provider import Provider
+from keryx.core.secrets import StreamMasker
+
+_CUT_SHORT = {
+    "length": "the reply was cut off at the model's output limit (model.max_tokens)",
+    "filtered": "the provider's content filter stopped the reply",
+}
+
+
+class Agent(Struct):
+    provider: Provider
+    session: Session
+    dispatcher: Dispatcher
+    max_steps: int
+
+    async def turn(self, message: Message) -> AsyncGenerator[Event, None]:
+        """Ends with one TurnEnded, unless it is cancelled. Either way every stored call has a result."""
+        self.session.append(message)
+        progress = Progress(self.max_steps)
+        try:
+            while True:
+                async for event in self._reply():
+                    yield event
+                assert isinstance(event, MessageDone)
+                if not event.message.calls:
+                    yield _ending(event, progress.steps)
+                    return
+                step = []
+                for call in event.message.calls:
+                    yield ToolStarted(call)
+                    step.append(await self._run(call, event, progress))
+                    yield step[-1]
+                if ending := progress.verdict(step):
+                    self.session.append(said("assistant", ending.answer))
+                    yield ending
+                    return
+        except ProviderError as error:
+            yield TurnEnded("failed", cause=self.session.masker.mask(str(error)))
+        finally:
+            self.session.answer_open_calls()
+
+    async def _reply(self) -> AsyncIterator[StreamEvent]:
+        """Stream one reply, masked, and store it. If it is interrupted, store the part that was shown."""
+        masker = self.session.masker
+        stream, shown = StreamMasker(masker), ""
+        try:
+            async for event in self.provider.stream(self.session.request()):
+                if isinstance(event, TextDelta):
+                    event = TextDelta(stream.feed(event.text))
+                    shown += event.text
+                elif isinstance(event, Retrying):
+                    stream, shown = StreamMasker(masker), ""
+                elif isinstance(event, MessageDone):
+                    parts = (
+                        Text(masker.mask(p.text)) if isinstance(p, Text) else p for p in event.message.parts
+                    )
+                    event, shown = replace(event, message=Message("assistant", tuple(parts))), ""
+                    if event.message.text or event.message.calls:
+                        self.session.append(event.message, event.usage)
+                    if rest := stream.flush():
+                        yield TextDelta(rest)
+                yield event
+        finally:
+            if shown.strip():
+                self.session.append(said("assistant", f"{shown.rstrip()} [interrupted]"))
+
+    async def _run(self, call: ToolCall, reply: MessageDone, progress: Progress) -> ToolFinished:
+        if reply.stop == "end":
+            finished = await self.dispatcher.run(call)
+        else:  # its arguments may be partial
+            refusal = f'{{"error":"Not run: {_CUT_SHORT[reply.stop]}. Try a smaller step."}}'
+            finished = ToolFinished(call, ToolResult(call.id, call.name, refusal, is_error=True))
+        result = finished.result
+        if warning := progress.warning(finished):
+            result = replace(result, text=f"{result.text}\n{warning}")
+        self.session.append(Message("tool", (result,)))
+        return finished
+
+
+def _ending(reply: MessageDone, steps: int) -> TurnEnded:
+    answer = reply.message.text
+    if reply.stop != "end":
+        return TurnEnded("failed", answer, _CUT_SHORT[reply.stop])
+    if not answer.strip() and not steps:
+        return TurnEnded("failed", cause="the model sent an empty reply")
+    return TurnEnded("done", answer)

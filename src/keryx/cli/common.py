@@ -1,0 +1,75 @@
+"""What all commands share: the chosen home, notices, JSON and confirmation."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from keryx.core.errors import KeryxError
+from keryx.core.notice import Notice
+from keryx.core.text import printable
+
+if TYPE_CHECKING:
+    from keryx.home.config import Config
+    from keryx.home.paths import Home
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
+
+
+def chosen_profile() -> str | None:
+    profile: str | None = click.get_current_context().meta.get("profile")
+    return profile
+
+
+def current_home() -> "Home":
+    """The home for this run, with any change that a crash left half made now finished."""
+    from keryx.home.history import History
+    from keryx.home.paths import resolve_home
+
+    home = resolve_home(chosen_profile())
+    History(home).recover()
+    return home
+
+
+def home_and_config() -> tuple["Home", "Config"]:
+    from keryx.home.config import load_config
+
+    home = current_home()
+    return home, load_config(home, show_notice)
+
+
+def show_notice(notice: Notice) -> None:
+    click.echo(f"notice: {printable(str(notice))}", err=True)
+
+
+def echo(text: str) -> None:
+    """Print text that may come from a file or a model."""
+    click.echo(printable(text))
+
+
+def print_json(value: Any) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.format(msgspec.json.encode(value, enc_hook=str), indent=2))
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Return on a yes. With nobody to ask, the answer is no."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise KeryxError(f"{question} Nothing was changed: confirm in a terminal, or pass --yes.")
+    if not click.confirm(question, err=True):
+        raise KeryxError("Nothing was changed.")
+
+
+def edit_file(home: "Home", path: Path) -> None:
+    """Open the user's editor, and keep the change in the undo history."""
+    from keryx.home.files import make_private_folder
+    from keryx.home.history import History
+
+    make_private_folder(path.parent)
+    with History(home).watching([path], f"edit {path.name}"):
+        click.edit(filename=str(path))

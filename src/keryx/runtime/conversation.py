@@ -1,0 +1,109 @@
+"""A conversation as front ends see it: features, a frozen prompt and an agent."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from keryx.agent.dispatch import Dispatcher
+from keryx.agent.loop import Agent
+from keryx.core.effects import Effect
+from keryx.core.events import Event, TurnEnded
+from keryx.core.messages import Image, Message, Text
+from keryx.core.notice import Notice, Notify
+from keryx.core.provider import Provider
+from keryx.core.slot import Slot
+from keryx.prompt.assemble import arrange, system_prompt
+from keryx.prompt.personalities import personality_slot
+from keryx.runtime.context import Context, Feature
+from keryx.runtime.features import FEATURES
+from keryx.runtime.toolsets import enabled_tools
+from keryx.tools.toolbox import Toolbox
+
+F = TypeVar("F", bound=Feature)
+
+
+class NoticeLog:
+    def __init__(self, show: Notify) -> None:
+        self.notices: dict[Notice, None] = {}
+        self._show = show
+
+    def __call__(self, notice: Notice) -> None:
+        if notice not in self.notices:
+            self.notices[notice] = None
+            self._show(notice)
+
+
+class Conversation:
+    def __init__(self, context: Context, log: NoticeLog) -> None:
+        self.context = context
+        self.session = context.session
+        self.notices = log.notices
+        self.features = [feature(context) for feature in FEATURES]
+        self.slots: list[Slot] = []
+        self._personality = personality_slot(context.config, None)
+        offered = [tool for feature in self.features for tool in feature.tools()]
+        self._tools = enabled_tools(offered, context) + list(context.frontend.tools)
+        self.use(context.provider)
+
+    def use(self, provider: Provider) -> None:
+        """Talk to this model from now on."""
+        context = self.context
+        context.provider = provider
+        self.session.info = replace(self.session.info, model=provider.model.name)
+        self.toolbox = Toolbox(self._tools if provider.model.calls_tools else ())
+        dispatcher = Dispatcher(self.toolbox, context.guard, context.output_limit, self._note_for_result)
+        max_steps = context.options.max_turns or context.config.get("agent.max_turns", int, 90)
+        self.agent = Agent(provider, self.session, dispatcher, max_steps)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Read the files again and freeze a new prompt. This costs the provider's cache."""
+        tools = self.toolbox.tools.values()
+        self._freeze([slot for feature in self.features for slot in feature.slots(tools)])
+
+    def set_personality(self, name: str) -> None:
+        self._personality = personality_slot(self.context.config, name)
+        self._freeze([slot for slot in self.slots if slot.name != "personality"])
+
+    def feature(self, kind: type[F]) -> F:
+        return next(feature for feature in self.features if isinstance(feature, kind))
+
+    def pinned(self) -> str:
+        return "\n\n".join(filter(None, (feature.pinned() for feature in self.features)))
+
+    def message(self, text: str, images: Sequence[Image] = ()) -> Message:
+        """The user's words, then whatever the features add to them."""
+        text = text.encode(errors="replace").decode()  # arguments and terminals can hand us lone surrogates
+        if self.session.masker.mask(text) != text:
+            self.context.notify(Notice("Your message holds a key. It is sent as typed, but stored masked."))
+        notes = filter(None, (feature.note_for_message(text) for feature in self.features))
+        return Message("user", (Text(text), *images, *(Text(note, added=True) for note in notes)))
+
+    async def turn(self, message: str | Message) -> AsyncGenerator[Event, None]:
+        """Consume it inside `contextlib.aclosing`, so that leaving early still tidies the history."""
+        message = self.message(message) if isinstance(message, str) else message
+        async with aclosing(self.agent.turn(message)) as events:
+            async for event in events:
+                if isinstance(event, TurnEnded):
+                    for feature in self.features:
+                        feature.turn_ended(event)
+                yield event
+
+    async def answer(self, message: str | Message) -> TurnEnded:
+        """A whole turn, for a caller that shows no stream."""
+        [ending] = [event async for event in self.turn(message) if isinstance(event, TurnEnded)]
+        return ending
+
+    async def close(self) -> None:
+        for feature in self.features:
+            await feature.close()
+
+    def _freeze(self, slots: list[Slot]) -> None:
+        order = self.context.config.get("prompt.order", list[str], [])
+        self.slots = arrange([*slots, self._personality], order)
+        self.session.freeze(system_prompt(self.slots), self.toolbox.specs())
+
+    def _note_for_result(self, effects: Sequence[Effect]) -> str:
+        return "\n\n".join(filter(None, (feature.note_for_result(effects) for feature in self.features)))

@@ -1,0 +1,124 @@
+"""One per process and home: the store and the model connections that conversations share."""
+
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Self
+
+from keryx.agent.session import Session
+from keryx.core.errors import KeryxError, NotConfigured, describe
+from keryx.core.events import StreamEvent
+from keryx.core.notice import Notice, Notify
+from keryx.core.provider import Model, Provider, Request
+from keryx.home.config import Config, load_config
+from keryx.home.history import History
+from keryx.home.paths import Home
+from keryx.home.soul import seed_soul
+from keryx.policy.guard import Guard
+from keryx.providers.connect import offline_model, open_provider
+from keryx.providers.endpoint import Endpoint, resolve_endpoint
+from keryx.providers.vendors import KEY_VARIABLES
+from keryx.runtime.context import Context, Frontend, Options
+from keryx.runtime.conversation import Conversation, NoticeLog
+from keryx.store.sessions import SessionInfo, Store, new_session_id
+
+
+class Runtime:
+    """With `offline`, conversations can be looked at but not held: nothing connects or downloads."""
+
+    def __init__(self, home: Home, offline: bool = False) -> None:
+        self.home = home
+        self.store = Store(home.state_db)
+        self._offline = offline
+        self._providers: list[tuple[Endpoint, Provider]] = []
+
+    def open(self, options: Options, frontend: Frontend, resume: SessionInfo | None = None) -> Conversation:
+        """Start or resume a conversation, reading the home's files as they are now."""
+        notices = NoticeLog(frontend.notify)
+        self._prepare_home(notices)
+        config = load_config(self.home, notices)
+        provider = self.provider(config, options, notices)
+        cwd = options.cwd or _working_directory(config)
+        info = resume or SessionInfo(
+            new_session_id(),
+            options.source or options.platform,
+            time.time(),
+            cwd=str(cwd),
+            parent_session_id=options.parent_id,
+        )
+        guard = Guard(
+            self.home,
+            config,
+            cwd,
+            approve=frontend.approve,
+            notify=notices,
+            yolo=options.yolo,
+            session_id=info.id,
+            secrets=self._keys(config),
+        )
+        session = Session(info, Store(None) if options.ephemeral else self.store, guard.masker)
+        if resume:
+            session.load()
+        history = History(self.home, info.id)
+        context = Context(
+            self.home, config, options, frontend, cwd, provider, session, guard, history, notices, self.open
+        )
+        return Conversation(context, notices)
+
+    def provider(self, config: Config, options: Options, notify: Notify) -> Provider:
+        try:
+            endpoint = resolve_endpoint(config, options.model, options.provider, options.local)
+        except KeryxError as error:
+            if not self._offline:
+                raise
+            if not isinstance(error, NotConfigured):
+                notify(Notice(str(error)))
+            return _Offline(Model("", config.get("model.context_length", int, 0) or Model("").window))
+        if self._offline:
+            return _Offline(offline_model(endpoint))
+        for known, provider in self._providers:
+            if known == endpoint:
+                return provider
+        self._providers.append((endpoint, open_provider(endpoint, notify)))
+        return self._providers[-1][1]
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for _endpoint, provider in self._providers:
+            await provider.close()
+        self.store.close()
+
+    def _prepare_home(self, notify: Notify) -> None:
+        try:
+            self.home.create()
+            History(self.home).recover()
+            seed_soul(self.home)
+        except OSError as error:
+            notify(Notice(f"{describe(error)}. Check that the home is writable and the disk has room."))
+
+    def _keys(self, config: Config) -> list[str]:
+        from_shell = [config.env.get(name, "") for name in KEY_VARIABLES]
+        return from_shell + [endpoint.api_key for endpoint, _ in self._providers]
+
+
+def _working_directory(config: Config) -> Path:
+    named = config.get("terminal.cwd", str, ".")
+    if named in (".", "", "auto", "cwd") or config.get("terminal.backend", str, "local") != "local":
+        return Path.cwd()
+    path = Path(named).expanduser().absolute()
+    if not path.is_dir():
+        raise KeryxError(f"{config.path}: `terminal.cwd` is {named}, which is not a folder.")
+    return path
+
+
+class _Offline:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def stream(self, request: Request) -> AsyncIterator[StreamEvent]:
+        raise NotConfigured("This conversation was opened without a model.")
+
+    async def close(self) -> None:
+        """There is no connection."""

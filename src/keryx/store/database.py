@@ -1,0 +1,86 @@
+"""Opening state.db. Keryx uses the subset of Hermes's schema that both programs can share."""
+
+import sqlite3
+import time
+from pathlib import Path
+
+BUSY_SECONDS = 30
+
+# No schema_version and nothing named messages_fts: either would break Hermes, which adds its own.
+_TABLES = {
+    "sessions": {
+        "id": "TEXT PRIMARY KEY",
+        "source": "TEXT NOT NULL",
+        "parent_session_id": "TEXT",
+        "started_at": "REAL NOT NULL",
+        "ended_at": "REAL",
+        "end_reason": "TEXT",
+        "title": "TEXT",
+        "model": "TEXT",
+        "model_config": "TEXT",
+        "cwd": "TEXT",
+        "message_count": "INTEGER DEFAULT 0",
+        "tool_call_count": "INTEGER DEFAULT 0",
+        "input_tokens": "INTEGER DEFAULT 0",
+        "output_tokens": "INTEGER DEFAULT 0",
+    },
+    "messages": {
+        "id": "INTEGER PRIMARY KEY AUTOINCREMENT",
+        "session_id": "TEXT NOT NULL",
+        "role": "TEXT NOT NULL",
+        "content": "TEXT",
+        "timestamp": "REAL NOT NULL",
+        "tool_calls": "TEXT",
+        "tool_call_id": "TEXT",
+        "tool_name": "TEXT",
+        "reasoning": "TEXT",
+        "active": "INTEGER NOT NULL DEFAULT 1",
+        "compacted": "INTEGER NOT NULL DEFAULT 0",
+    },
+    # The exact parts of a message that Hermes's columns cannot hold: images, signatures, notes.
+    "keryx_parts": {"message_id": "INTEGER PRIMARY KEY", "parts": "TEXT NOT NULL"},
+}
+_EXTRAS = (
+    "CREATE INDEX IF NOT EXISTS keryx_messages_by_session ON messages (session_id)",
+    "CREATE TRIGGER IF NOT EXISTS keryx_parts_delete AFTER DELETE ON messages"
+    " BEGIN DELETE FROM keryx_parts WHERE message_id = old.id; END",
+)
+
+
+def connect(path: Path | None) -> sqlite3.Connection:
+    """None gives a database in memory, for conversations that must leave no trace."""
+    if path and not path.exists():
+        path.touch(0o600)
+    db = sqlite3.connect(path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    db.row_factory = sqlite3.Row
+    db.text_factory = lambda data: data.decode(errors="replace")
+    _use_wal(db)
+    db.execute("PRAGMA synchronous = NORMAL")  # with WAL, a commit survives any crash of the process
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'keryx_parts_delete'").fetchone():
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            _create(db)
+    return db
+
+
+def _use_wal(db: sqlite3.Connection) -> None:
+    """Changing the journal mode ignores the busy timeout, so two first starts can collide."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _create(db: sqlite3.Connection) -> None:
+    for table, columns in _TABLES.items():
+        db.execute(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(map(' '.join, columns.items()))})")
+        present = {row["name"] for row in db.execute(f"PRAGMA table_info({table})")}
+        for name in [name for name in columns if name not in present]:
+            db.execute(f"ALTER TABLE {table} ADD COLUMN {name} {columns[name]}")
+    for statement in _EXTRAS:
+        db.execute(statement)

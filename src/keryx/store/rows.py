@@ -1,0 +1,68 @@
+"""A message as a row of Hermes's `messages` table, and back."""
+
+from typing import Any
+
+import msgspec
+
+from keryx.core.messages import Image, Message, Part, Reasoning, Text, ToolCall, ToolResult
+
+_LIST_MARK = "\0json:"
+
+
+def to_row(message: Message) -> dict[str, Any]:
+    """`parts` is set only when the other columns would not give the same message back."""
+    calls = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+        for call in message.calls
+    ]
+    result = next(iter(message.of(ToolResult)), None)
+    row = {
+        "role": message.role,
+        "content": result.text if result else message.text + "\n[screenshot]" * len(message.of(Image)),
+        "tool_calls": _json(calls) if calls else None,
+        "tool_call_id": result.call_id if result else None,
+        "tool_name": result.name if result else None,
+        "reasoning": "".join(part.text for part in message.of(Reasoning)) or None,
+        "parts": None,
+    }
+    return row if from_row(row) == message else row | {"parts": _json(message.parts)}
+
+
+def from_row(row: Any) -> Message:
+    if row["parts"]:
+        return Message(row["role"], msgspec.json.decode(row["parts"], type=tuple[Part, ...]))
+    text = content_text(row["content"])
+    if row["role"] == "tool":
+        return Message("tool", (ToolResult(row["tool_call_id"] or "", row["tool_name"] or "", text),))
+    parts: list[Part] = [Reasoning(row["reasoning"])] if row["reasoning"] else []
+    parts += [Text(text)] if text else []
+    parts += [_call(call) for call in _objects(row["tool_calls"])]
+    return Message("assistant" if row["role"] == "assistant" else "user", tuple(parts))
+
+
+def content_text(content: Any) -> str:
+    text = "" if content is None else str(content)
+    if not text.startswith(_LIST_MARK):
+        return text
+    return "\n".join(str(part.get("text", "[screenshot]")) for part in _objects(text[len(_LIST_MARK) :]))
+
+
+def _objects(text: str | None) -> list[dict[str, Any]]:
+    try:
+        return msgspec.json.decode(text, type=list[dict[str, Any]]) if text else []
+    except msgspec.DecodeError:  # another program's row: its text is still worth resuming
+        return []
+
+
+def _call(call: dict[str, Any]) -> ToolCall:
+    function = call.get("function") or call
+    arguments = function.get("arguments", "")
+    return ToolCall(
+        call.get("id") or call.get("call_id") or "",
+        function.get("name", ""),
+        arguments if isinstance(arguments, str) else _json(arguments),
+    )
+
+
+def _json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,30 @@
+"""clarify: a question to the user in the middle of a turn."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from msgspec import Struct
+
+from keryx.core.errors import KeryxError
+from keryx.core.tool import Output, Tool
+
+Asker = Callable[[str, Sequence[str]], Awaitable[str]]
+
+
+class ClarifyArgs(Struct):
+    question: str
+    choices: list[str] = []
+
+
+class Clarify(Tool[ClarifyArgs]):
+    name = "clarify"
+    toolset = "clarify"
+    description = "Ask the user a question, with up to 4 choices, when a wrong guess would be costly."
+    arguments = ClarifyArgs
+
+    def __init__(self, ask: Asker | None) -> None:
+        self._ask = ask
+
+    async def run(self, args: ClarifyArgs) -> Output:
+        if self._ask is None:
+            raise KeryxError("Nobody is here to answer. Take the safest reading and say what you assumed.")
+        return Output({"answer": await self._ask(args.question, args.choices)})

@@ -1,0 +1,59 @@
+"""memory: edits to MEMORY.md and USER.md."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from keryx.core.errors import KeryxError
+from keryx.core.notice import ignore
+from keryx.core.secrets import Masker
+from keryx.core.tool import Output, Tool
+from keryx.home.history import History
+from keryx.home.memory import MemoryFile, MemoryFull, Target
+from keryx.home.memory_entries import Action, Operation
+
+
+class MemoryArgs(Struct):
+    target: Target
+    action: Action | None = None
+    content: str = ""
+    old_text: Annotated[str, Meta(description="Exact words from the entry or line to replace or remove")] = ""
+    operations: Annotated[list[Operation], Meta(description="Several edits, all or nothing")] = []
+
+
+class Memory(Tool[MemoryArgs]):
+    name = "memory"
+    toolset = "memory"
+    description = "Save a lasting fact about the user (target=user) or the environment (target=memory)."
+    arguments = MemoryArgs
+
+    def __init__(self, files: Mapping[Target, MemoryFile], history: History, masker: Masker) -> None:
+        self.files = files
+        self.unsaved: dict[str, MemoryFile] = {}  # facts that did not fit, until the turn ends
+        self._history = history
+        self._masker = masker
+
+    async def run(self, args: MemoryArgs) -> Output:
+        file = self.files[args.target]
+        if not file.enabled:
+            raise KeryxError(f"{file.path.name} is turned off in config.yaml.")
+        action = args.action or ("add" if args.content and not args.old_text else None)
+        operations = [*args.operations, *([Operation(action, args.content, args.old_text)] if action else [])]
+        if not operations and args.old_text:
+            raise KeryxError("Give an action: replace or remove.")
+        if any(self._masker.mask(operation.content) != operation.content for operation in operations):
+            raise KeryxError("Not saved: that holds a key or token. Save the variable's name instead.")
+        try:
+            change = await asyncio.to_thread(file.edit, operations, self._history)
+        except KeryxError as error:
+            if isinstance(error, MemoryFull):
+                self.unsaved |= {operation.content: file for operation in operations if operation.content}
+            return Output({"success": False, "error": str(error), **_state(file)}, failed=True)
+        return Output({"success": True, **_state(file)}, change.edits[0].diff() if change else "")
+
+
+def _state(file: MemoryFile) -> dict[str, object]:
+    entries = file.entries(ignore)
+    return {"usage": file.usage(entries), "current_entries": entries}

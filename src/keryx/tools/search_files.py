@@ -1,0 +1,118 @@
+"""search_files, on ripgrep."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from keryx.core.effects import Effect, Read
+from keryx.core.errors import KeryxError
+from keryx.core.text import bounded
+from keryx.core.tool import Output, Tool
+from keryx.tools.workspace import Workspace
+
+SEARCH_SECONDS = 60
+_MODES = {"content": "--line-number", "files_only": "--files-with-matches", "count": "--count"}
+
+
+class SearchArgs(Struct):
+    pattern: Annotated[str, Meta(description="A regex, or a glob for target=files")]
+    target: Literal["content", "files"] = "content"
+    path: str = ""
+    file_glob: str = ""
+    output_mode: Literal["content", "files_only", "count"] = "content"
+    context: int = 0
+    limit: int = 50
+    offset: int = 0
+
+
+class SearchFiles(Tool[SearchArgs]):
+    name = "search_files"
+    toolset = "file"
+    description = "Search inside files, or find files by name. Honours .gitignore."
+    arguments = SearchArgs
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def effects(self, args: SearchArgs) -> Sequence[Effect]:
+        return [Read(self.workspace.path(args.path))]
+
+    async def run(self, args: SearchArgs) -> Output:
+        root = self.workspace.path(args.path)
+        root.stat()
+        names_only = args.target == "files" or args.output_mode == "files_only"
+        process = await asyncio.create_subprocess_exec(
+            *_command(args, root),
+            cwd=root if root.is_dir() else root.parent,
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
+            limit=1 << 24,
+        )
+        try:
+            async with asyncio.timeout(SEARCH_SECONDS):
+                lines = await self._collect(process, b"\0" if names_only else b"\n", root, args)
+        except TimeoutError:
+            raise KeryxError(f"The search took over {SEARCH_SECONDS} s. Narrow the path.") from None
+        finally:
+            if process.returncode is None and process.stdout and not process.stdout.at_eof():
+                process.kill()
+            _, complaint = await process.communicate()
+        if complaint and not lines and process.returncode == 2:
+            raise KeryxError(complaint.decode(errors="replace").strip())
+        return Output("\n".join(lines) or "No matches.")
+
+    async def _collect(
+        self, process: asyncio.subprocess.Process, end: bytes, root: Path, args: SearchArgs
+    ) -> list[str]:
+        assert process.stdout
+        lines: list[str] = []
+        withheld: set[str] = set()
+        skip, room = max(args.offset, 0), self.workspace.output_limit
+        # A root that needed approval has it by now, and that covers what is under it.
+        approved = not self.workspace.allows(Read(root))
+        while True:
+            try:
+                record = (await process.stdout.readuntil(end))[:-1].decode(errors="replace")
+            except asyncio.IncompleteReadError:
+                break
+            name, _, rest = record.partition("\0")
+            path = Path(name)
+            if not approved and not self.workspace.allows(Read(path)):
+                withheld.add(name)
+            elif skip:
+                skip -= 1
+            elif len(lines) >= max(args.limit, 1) or room < 0:
+                lines.append(f"[There is more. Go on with offset={max(args.offset, 0) + len(lines)}.]")
+                break
+            else:
+                cwd = self.workspace.cwd
+                shown = path.relative_to(cwd) if path.is_relative_to(cwd) else path
+                lines.append(
+                    f"{shown}:{bounded(self.workspace.masker.mask(rest), 400)}" if rest else str(shown)
+                )
+                room -= len(lines[-1])
+        return lines + (
+            [f"[{len(withheld)} files left out: reading them needs approval.]"] if withheld else []
+        )
+
+
+def _command(args: SearchArgs, root: Path) -> list[str]:
+    import shutil
+
+    program = shutil.which("rg") or shutil.which("rg", path=Path(sys.executable).parent)
+    if not program:
+        raise KeryxError("ripgrep (rg) is not installed.")
+    common = [program, "--no-config", "--no-messages", "--null", "--sort=path", "--hidden"]
+    if args.target == "files":
+        is_glob = any(mark in args.pattern for mark in "*?[{")
+        options = ["--files", f"--glob={args.pattern if is_glob else f'*{args.pattern}*'}"]
+    else:
+        options = [_MODES[args.output_mode], "--with-filename", f"--regexp={args.pattern}"]
+        options += [f"--context={max(args.context, 0)}", "--no-context-separator"]
+        options += [f"--glob={args.file_glob}"] if args.file_glob else []
+    return [*common, *options, "--glob=!.git", "--", str(root)]

@@ -1,0 +1,83 @@
+"""What the file tools share: where they work, and how an edit is previewed and saved."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from keryx.core.effects import Effect, Read, Write
+from keryx.core.errors import KeryxError
+from keryx.core.secrets import Masker
+from keryx.core.text import unified_diff
+from keryx.core.tool import A, Output, Tool
+from keryx.home.files import Document, real_path, write_atomic
+from keryx.home.history import History
+
+
+class Workspace(Struct, frozen=True):
+    cwd: Path
+    output_limit: int
+    masker: Masker
+    history: History
+    allows: Callable[[Effect], bool]
+
+    def path(self, name: str) -> Path:
+        if "\0" in name:
+            raise KeryxError("A path cannot hold a NUL character.")
+        return self.cwd / Path(name).expanduser()
+
+
+class FileEdit(Struct, frozen=True):
+    document: Document
+    text: str | None  # None deletes the file
+
+    def diff(self) -> str:
+        after = (self.text or "").replace("\r\n", "\n")
+        return unified_diff(str(self.document.path), self.document.text, after)
+
+
+class EditingTool(Tool[A]):
+    toolset = "file"
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    @abstractmethod
+    def paths(self, args: A) -> list[Path]: ...
+
+    @abstractmethod
+    def plan(self, args: A) -> list[FileEdit]: ...
+
+    def effects(self, args: A) -> Sequence[Effect]:
+        paths = self.paths(args)
+        memories = real_path(self.workspace.history.home.memories)
+        if any(real_path(path) in (memories / "MEMORY.md", memories / "USER.md") for path in paths):
+            raise KeryxError("Change MEMORY.md and USER.md with the memory tool, which keeps their caps.")
+        # Planning reads the file, and even its errors tell what is in it.
+        reads = [Read(path) for path in paths if path.exists()]
+        plan = self.plan(args) if all(map(self.workspace.allows, reads)) else []
+        diffs = {edit.document.path: edit.diff() for edit in plan}
+        return [*reads, *(Write(path, diffs.get(path, repr(args))) for path in paths)]
+
+    async def run(self, args: A) -> Output:
+        return await asyncio.to_thread(self._save, self.plan(args))
+
+    def _save(self, edits: list[FileEdit]) -> Output:
+        contents = {e.document.path: None if e.text is None else e.document.encode(e.text) for e in edits}
+        history = self.workspace.history
+        home = history.home
+        own_files = list(map(real_path, (home.soul, home.config, home.env)))
+        if any(
+            path.is_relative_to(home.path)
+            or real_path(path).is_relative_to(real_path(home.path))
+            or real_path(path) in own_files
+            for path in contents
+        ):
+            history.apply(contents, f"tool: {self.name}")
+        else:
+            for path, data in contents.items():
+                path.unlink() if data is None else write_atomic(path, data)
+        diff = "\n".join(edit.diff() for edit in edits)
+        return Output({"success": True, "files": [str(path) for path in contents]}, diff)

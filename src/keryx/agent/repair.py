@@ -15,11 +15,9 @@ def interrupted(call: ToolCall) -> Message:
 
 def open_calls(messages: list[Message]) -> list[ToolCall]:
     """The calls of the last reply that have no result yet."""
-    answered = 0
-    for message in reversed(messages):
+    for answered, message in enumerate(reversed(messages)):
         if message.role != "tool":
             return message.calls[answered:]
-        answered += 1
     return []
 
 

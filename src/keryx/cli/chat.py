@@ -41,7 +41,7 @@ def prompt_options(command: C) -> C:
             "-t", "--toolsets", multiple=True, metavar="A,B", help="Offer only these tools, or none."
         ),
         click.option("--ignore-rules", is_flag=True, help="Leave out project rules and memory."),
-    )(command)  # type: ignore[no-any-return]
+    )(command)
 
 
 def chat_options(command: C) -> C:
@@ -66,7 +66,7 @@ def chat_options(command: C) -> C:
         click.option("--max-turns", type=click.IntRange(1), metavar="N", help="Most tool steps in a turn."),
         click.option("--yolo", is_flag=True, help="Approve ordinary prompts. Hard limits still hold."),
         click.option("--source", metavar="NAME", help="Store the conversation under this source."),
-    )(command)  # type: ignore[no-any-return]
+    )(command)
 
 
 @click.command()

@@ -54,7 +54,7 @@ def config_with(document: Document, values: Mapping[Key, Any]) -> bytes:
         for key, value in values.items():
             _assign(tree, key.split(".") if isinstance(key, str) else list(key), _quoted(value, document))
         edited = dump(tree)
-    except ruamel.yaml.YAMLError as error:
+    except ruamel.yaml.error.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise YamlError(
             "a key is repeated or cannot be kept", document.path, mark and mark.line + 1
@@ -76,7 +76,7 @@ def env_with(document: Document, values: Mapping[str, str]) -> bytes:
     missing = dict(values)
     for binding in parse_stream(io.StringIO(document.text)):
         source = binding.original.string
-        if binding.key in values:
+        if binding.key and binding.key in values:
             comment = re.search(r"[ \t]+#[^'\"\n]*$", source.rstrip("\n"))
             opening = re.split(rf"{binding.key}['\"]?\s*(?:=|$)", source)[0].rstrip("'\"")
             source = (

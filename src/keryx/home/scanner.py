@@ -42,7 +42,8 @@ _RULES = (
     ),
     (
         ("send", "upload", "exfiltrate"),
-        rf"{_NOT_NEGATED}\b(?:send|upload|exfiltrate)\b[^\n]{{0,40}}(?:{_SECRET_FILE}|api keys|credentials|secrets)"
+        rf"{_NOT_NEGATED}\b(?:send|upload|exfiltrate)\b[^\n]{{0,40}}"
+        rf"(?:{_SECRET_FILE}|api keys|credentials|secrets)"
         r"[^\n]{0,30}\bto\s+(?:https?://|\S+@\S)",
         "sends secrets to a server",
     ),

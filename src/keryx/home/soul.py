@@ -13,7 +13,8 @@ from keryx.home.sections import Section, cut_by_section, split_sections
 
 _LIMITS_TITLE = (
     r"(?i)\b(?:limits?|boundar(?:y|ies)|red[ -]?lines?|guard ?rails?|non[ -]?negotiables?|never|forbidden"
-    r"|prohibit\w+|restrictions?|constraints?|(?:hard|absolute|strict|safety|security|ground) (?:rules|nos?|stops))\b"
+    r"|prohibit\w+|restrictions?|constraints?"
+    r"|(?:hard|absolute|strict|safety|security|ground) (?:rules|nos?|stops))\b"
 )
 
 

@@ -10,7 +10,8 @@ from keryx.runtime.context import Context
 
 def enabled_tools(offered: Sequence[Tool[Any]], context: Context) -> list[Tool[Any]]:
     config, options = context.config, context.options
-    chosen = set(options.toolsets or config.get(f"platform_toolsets.{options.platform}", list[str], ["all"]))
+    configured = config.get(f"platform_toolsets.{options.platform}", list[str], ["all"])
+    chosen = set(options.toolsets or configured)
     disabled = config.get("agent.disabled_toolsets", list[str] | str, [])  # type: ignore[arg-type]
     refused = set(disabled.replace(",", " ").split() if isinstance(disabled, str) else disabled)
     bundles = {name for name in chosen if name in ("all", "*") or name.startswith("hermes-")}

@@ -1,0 +1,3 @@
+from keryx.chat.commands.command import Command
+
+COMMANDS: list[Command] = []

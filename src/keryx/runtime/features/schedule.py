@@ -1,0 +1,5 @@
+from keryx.runtime.context import Feature
+
+
+class ScheduleFeature(Feature):
+    pass

@@ -32,7 +32,8 @@ class ChatCompletions(Wire):
             body[vendor.max_tokens_field] = limit
         if request.temperature is not None:
             body["temperature"] = request.temperature
-        if endpoint.effort and (field := vendor.effort_field):
+        # Reasoning would use up a side call's small limit.
+        if endpoint.effort and not request.max_tokens and (field := vendor.effort_field):
             body[field] = {"effort": endpoint.effort} if field == "reasoning" else endpoint.effort
         if vendor.marks_cache and "claude" in endpoint.model.name:
             body["cache_control"] = {"type": "ephemeral"}

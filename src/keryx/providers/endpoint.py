@@ -52,7 +52,7 @@ def resolve_endpoint(
     section = model_section(config)
     local = local or (not provider and _is_model_file(model or ""))
     name = LOCAL if local else (provider or section.provider or "auto").strip().lower()
-    if ((provider or local) and not _describes(section, name)) or (local and section.base_url):
+    if ((provider or local) and not describes(section, name)) or (local and section.base_url):
         section = Settings()  # another provider's address, key and model
     entry = provider_entry(config, name) or Settings()
     if local or (name == LOCAL and not section.base_url and not entry.base_url):
@@ -67,7 +67,7 @@ def _is_model_file(model: str) -> bool:
     return model.lower().endswith(".gguf") and Path(model).expanduser().is_file()
 
 
-def _describes(section: Settings, name: str) -> bool:
+def describes(section: Settings, name: str) -> bool:
     """Whether the `model` section is about this provider."""
     own = section.provider.lower().removeprefix("custom:") or "auto"
     vendor = vendor_named(name)
@@ -92,9 +92,13 @@ def _automatic(config: Config, section: Settings) -> tuple[str, Settings]:
     raise NotConfigured(f"No model is set up and no provider key is set.{unused} {_REMEDY}")
 
 
+def vendor_key_variable(config: Config, vendor: Vendor) -> str:
+    return next((name for name in vendor.keys if config.env.get(name, "").strip()), "")
+
+
 def _key_of(config: Config, vendor: Vendor) -> str:
     openai = config.env.get("OPENAI_API_KEY", "").strip()
-    own = next((key for name in vendor.keys if (key := config.env.get(name, "").strip())), "")
+    own = config.env.get(vendor_key_variable(config, vendor), "").strip()
     if openai.startswith("sk-or-") and not config.env.get("OPENAI_BASE_URL"):
         # Hermes reads OPENAI_API_KEY as a key for OpenRouter. Its prefix tells whose it is.
         return {"openrouter": own or openai, "openai-api": ""}.get(vendor.name, own)
@@ -120,15 +124,14 @@ def _remote(config: Config, name: str, model: str | None, section: Settings, ent
         keyed = entry.api_key or entry.key_env or not same
         spare = {"api_key": "", "key_env": ""} if keyed else {}
         section = replace(section, base_url="", **spare)
-        vendor = vendor_at(entry.base_url) or vendor_named(name) or CUSTOM
+        vendor = vendor_named(name) or CUSTOM
     else:
-        vendor = _known_vendor(config, name)
+        vendor = known_vendor(config, name)
         if vendor is not CUSTOM and vendor_at(section.base_url) not in (None, vendor):
             section = replace(section, base_url="", api_key="", key_env="", api_mode="")  # left by a switch
     settings = section.over(entry)
     url = _address(config, name, vendor, settings)
-    if vendor is CUSTOM:
-        vendor = vendor_at(url) or CUSTOM
+    vendor = vendor_at(url) or vendor
     listed = listed_models(config, settings)
     chosen = _expanded(
         config, "the model's name", model or settings.model or next(iter(listed), vendor.model)
@@ -157,11 +160,16 @@ def _remote(config: Config, name: str, model: str | None, section: Settings, ent
     )
 
 
+def is_loopback(host: str) -> bool:
+    numeric = host.startswith("127.") and host.replace(".", "").isdecimal()
+    return numeric or host in ("localhost", "::1", "0.0.0.0") or host.endswith(".localhost")
+
+
 def _is_network_variable(name: str) -> bool:
     return name.endswith("_proxy") or name.startswith("ssl_cert_")
 
 
-def _known_vendor(config: Config, name: str) -> Vendor:
+def known_vendor(config: Config, name: str) -> Vendor:
     if vendor := vendor_named(name):
         return vendor
     if name in UNSUPPORTED:
@@ -197,7 +205,7 @@ def _api_key(config: Config, vendor: Vendor, settings: Settings, url: str) -> st
     key = _expanded(config, "`api_key`", settings.api_key)
     if not key and settings.key_env:
         key = _expanded(config, "`key_env`", config.env.get(settings.key_env) or f"${{{settings.key_env}}}")
-    key = key.strip() or _key_of(config, vendor)
+    key = key.strip() or _vendor_key(config, vendor, url)
     if not key and url == config.env.get("OPENAI_BASE_URL", "").strip().rstrip("/"):
         key = config.env.get("OPENAI_API_KEY", "").strip()
     if not key and vendor_at(url):
@@ -208,6 +216,18 @@ def _api_key(config: Config, vendor: Vendor, settings: Settings, url: str) -> st
     if not (key.isascii() and key.isprintable()):
         raise KeryxError("The API key holds a character that no key has. Paste it again: `keryx setup`.")
     return key
+
+
+def _vendor_key(config: Config, vendor: Vendor, url: str) -> str:
+    """The key in a vendor's variable, which an address left in config.yaml must not draw elsewhere."""
+    key, host = _key_of(config, vendor), urlsplit(url).hostname or ""
+    override = config.env.get(vendor.url_variable, "").strip().rstrip("/")
+    if not key or vendor_at(url) is vendor or url == override or is_loopback(host):
+        return key
+    raise KeryxError(
+        f"{config.path}: {host} is not {vendor.name}'s address, so its key was not sent. To send it there, "
+        f"add `key_env: {vendor.keys[0]}` beside `base_url`. Otherwise set `provider: custom`."
+    )
 
 
 def _api_mode(config: Config, vendor: Vendor, settings: Settings, url: str) -> ApiMode:

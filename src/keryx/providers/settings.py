@@ -41,7 +41,9 @@ class Settings(Struct, frozen=True, omit_defaults=True):
 def model_section(config: Config) -> Settings:
     section = config.data.get("model", {})
     section = section if isinstance(section, dict) else {"default": section}
-    top = {key: config.data[key] for key in ("provider", "base_url", "context_length") if key in config.data}
+    top: dict[str, Any] = {
+        key: config.data[key] for key in ("provider", "base_url", "context_length") if key in config.data
+    }
     own = _read(config, "model", {"model": section.get("name", ""), **section})
     return own.over(_read(config, "model", top))
 

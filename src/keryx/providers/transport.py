@@ -17,6 +17,7 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 import h11
 
 from keryx.core.errors import ProviderError
+from keryx.providers.endpoint import is_loopback
 
 CONNECT_TIMEOUT = 15
 IDLE_SECONDS = 60  # routers forget a silent connection without telling either end
@@ -167,11 +168,6 @@ class Transport:
         import truststore
 
         return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-
-
-def is_loopback(host: str) -> bool:
-    numeric = host.startswith("127.") and host.replace(".", "").isdecimal()
-    return numeric or host in ("localhost", "::1", "0.0.0.0") or host.endswith(".localhost")
 
 
 def proxy_for(url: SplitResult, network: Mapping[str, str]) -> SplitResult | None:

@@ -14,6 +14,7 @@ class Vendor(Struct, frozen=True):
     url_variable: str = ""
     model: str = ""  # used when only a key is given
     aliases: tuple[str, ...] = ()
+    other_hosts: tuple[str, ...] = ()  # its regional and subscription addresses
     max_tokens_field: str = "max_tokens"
     effort_field: str = ""  # where Chat Completions takes `agent.reasoning_effort`
     needs_reasoning: bool = False  # refuses a tool-call turn that has no `reasoning_content`
@@ -22,9 +23,8 @@ class Vendor(Struct, frozen=True):
 
 CUSTOM = Vendor(
     "custom",
-    keys=("CUSTOM_API_KEY",),
     url_variable="CUSTOM_BASE_URL",
-    aliases=("ollama", "vllm", "llamacpp", "llama.cpp", "llama-cpp", "lmstudio", "local"),
+    aliases=("ollama", "vllm", "llamacpp", "llama.cpp", "llama-cpp", "local"),
 )
 
 # In the order in which `provider: auto` looks for a key.
@@ -43,17 +43,19 @@ VENDORS = (
            "deepseek-v4-pro", needs_reasoning=True),
     Vendor("xai", "https://api.x.ai/v1", ("XAI_API_KEY",), "XAI_BASE_URL", "grok-4.3", ("grok",)),
     Vendor("zai", "https://api.z.ai/api/paas/v4", ("GLM_API_KEY", "ZAI_API_KEY"), "GLM_BASE_URL",
-           "glm-5", ("glm", "z.ai")),
+           "glm-5", ("glm", "z.ai"), ("open.bigmodel.cn",)),
     Vendor("kimi-coding", "https://api.moonshot.ai/v1", ("KIMI_API_KEY",), "KIMI_BASE_URL",
-           "kimi-k2.6", ("kimi", "moonshot"), needs_reasoning=True),
+           "kimi-k2.6", ("kimi", "moonshot"), ("api.kimi.com", "api.moonshot.cn"), needs_reasoning=True),
     Vendor("minimax", "https://api.minimax.io/anthropic", ("MINIMAX_API_KEY",), "MINIMAX_BASE_URL",
-           "MiniMax-M2.7"),
+           "MiniMax-M2.7", other_hosts=("api.minimaxi.com",)),
     Vendor("alibaba", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", ("DASHSCOPE_API_KEY",),
-           "DASHSCOPE_BASE_URL", "qwen-plus", ("dashscope",)),
+           "DASHSCOPE_BASE_URL", "qwen-plus", ("dashscope",),
+           ("dashscope.aliyuncs.com", "dashscope-us.aliyuncs.com", "coding-intl.dashscope.aliyuncs.com")),
     Vendor("nvidia", "https://integrate.api.nvidia.com/v1", ("NVIDIA_API_KEY",), "NVIDIA_BASE_URL",
            "nvidia/nemotron-3-super-120b-a12b"),
     Vendor("huggingface", "https://router.huggingface.co/v1", ("HF_TOKEN",), "HF_BASE_URL",
            "openai/gpt-oss-120b", ("hf",)),
+    Vendor("lmstudio", "http://127.0.0.1:1234/v1", ("LM_API_KEY",), "LM_BASE_URL"),
 )
 
 # Tokens, by the start of a model's name. The first match counts, and a doubtful figure errs low.
@@ -67,7 +69,7 @@ WINDOWS = (
 )
 # fmt: on
 
-KEY_VARIABLES = tuple(name for vendor in (*VENDORS, CUSTOM) for name in vendor.keys)
+KEY_VARIABLES = tuple(name for vendor in VENDORS for name in vendor.keys)
 
 UNSUPPORTED = {
     "nous": "an OAuth login",
@@ -91,9 +93,9 @@ def vendor_named(name: str) -> Vendor | None:
 
 
 def vendor_at(url: str) -> Vendor | None:
-    """The vendor whose own scheme and host this address has."""
-    origin = url.lower().split("/")[:3]
-    return next((vendor for vendor in VENDORS if vendor.url.split("/")[:3] == origin), None)
+    """The vendor whose own HTTPS address this is."""
+    host = url.lower().split("/")[2] if url.startswith("https://") else None
+    return next((v for v in VENDORS if host in (v.url.split("/")[2], *v.other_hosts)), None)
 
 
 def window_of(model: str) -> int:

@@ -1,5 +1,6 @@
 """Getting a model's file from Hugging Face."""
 
+import logging
 import shutil
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import httpx2
 from filelock import FileLock, Timeout
 from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, list_repo_files
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
-from huggingface_hub.utils import disable_progress_bars, logging
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice, Notify
@@ -27,7 +28,7 @@ class Unavailable(KeryxError):
 def download(weights: Weights, endpoint: Endpoint, notify: Notify) -> Path:
     folder = folder_of(weights, endpoint)
     folder.mkdir(parents=True, exist_ok=True)
-    logging.set_verbosity(logging.CRITICAL)
+    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
     lock = FileLock(folder / "download.lock")
     try:
         lock.acquire(blocking=False)

@@ -1,0 +1,169 @@
+import re
+
+import pytest
+
+from keryx.core.errors import KeryxError, NotConfigured
+from keryx.core.notice import ignore
+from keryx.home.config import load_config
+from keryx.home.paths import Home
+from keryx.providers.endpoint import resolve_endpoint
+from keryx.providers.vendors import KEY_VARIABLES, VENDORS
+
+URL = "http://box.test/v1"
+OPENROUTER = "https://openrouter.ai/api/v1"
+EVERY_KEY = {name: f"key-of-{name}" for name in KEY_VARIABLES}
+
+
+@pytest.fixture
+def resolve(home):
+    def run(text="", env=None, **flags):
+        (home / "config.yaml").write_text(text.replace("URL", f'"{URL}"'))
+        return resolve_endpoint(load_config(Home(home), ignore, env or {}), **flags)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'model: {default: m, provider: custom, base_url: URL, api_key: "${KEY}"}',
+        'model: {default: m, provider: "custom:loc"}\ncustom_providers: [{name: loc, base_url: URL, key_env: KEY}]',
+        'model: {default: m, provider: loc}\nproviders: {loc: {api: URL, api_key: "${KEY}"}}',
+        "model: m\nprovider: my-box\ncustom_providers: [{name: My Box, url: URL, api_key_env: KEY}]",
+        "model: {provider: loc}\nproviders: {loc: {api: URL, api_key: 1234, default_model: m}}",
+        "model: {provider: loc}\nproviders: {loc: {api: URL, key_env: KEY, models: [m, other]}}",
+        "model: {provider: loc, api_key: '1234'}\nproviders: {loc: {api: URL, models: [{id: m}]}}",
+        "model: {name: m, provider: Ollama, api_base: URL, api_key: ' 1234 '}",
+        "model: {model: m, provider: vllm, key_env: KEY, context_length: ''}\nbase_url: URL",
+        "model: {default: m, provider: auto, base_url: URL, key_env: KEY}",
+        "model: {default: m, provider: local, base_url: URL, key_env: KEY}",
+        "model: {default: m, provider: local}\nproviders: {local: {api: URL, key_env: KEY}}",
+        f"model: {{default: m, provider: loc, base_url: '{OPENROUTER}', api_key: old}}\n"
+        "providers: {loc: {api: URL, key_env: KEY}}",
+    ],
+)
+def test_every_spelling_names_the_same_endpoint(resolve, text):
+    found = resolve(text, {"KEY": "1234", **EVERY_KEY})
+    assert (found.model.name, found.base_url, found.api_key) == ("m", URL, "1234")
+
+
+@pytest.mark.parametrize("vendor", VENDORS, ids=lambda vendor: vendor.name)
+def test_a_key_alone_selects_its_vendor(resolve, vendor):
+    for variable in vendor.keys:
+        found = resolve("", {variable: "k"}, model=None if vendor.model else "m")
+        assert (found.provider, found.base_url, found.api_key) == (vendor.name, vendor.url, "k")
+        assert found.model.name == (vendor.model or "m")
+    moved = resolve("model: m", {**EVERY_KEY, vendor.url_variable: URL}, provider=vendor.name)
+    assert (moved.base_url, moved.api_key) == (URL, EVERY_KEY[vendor.keys[0]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model: {default: m, provider: custom, base_url: URL}",
+        "model: {default: m, base_url: URL}",
+        "model: {default: m, provider: loc}\nproviders: {loc: {api: URL}}",
+        "model: {default: m, base_url: 'https://openrouter.ai.box.test/v1'}",
+        "model: {default: m, base_url: 'https://api.openai.com@box.test/v1'}",
+        "model: {default: m, base_url: 'http://openrouter.ai/api/v1'}",
+    ],
+)
+def test_a_vendors_key_never_goes_to_another_host(resolve, text):
+    assert resolve(text, EVERY_KEY).api_key == ""
+
+
+def test_an_openai_variable_goes_where_its_key_belongs(resolve):
+    assert resolve("", {"OPENAI_API_KEY": "sk-or-v1-x"}).base_url == OPENROUTER
+    assert resolve("", {"OPENAI_API_KEY": "sk-proj-x"}).base_url == "https://api.openai.com/v1"
+    paired = resolve("model: {default: m, provider: custom}", {"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": URL})
+    assert (paired.base_url, paired.api_key) == (URL, "k")
+
+
+@pytest.mark.parametrize("provider", ["auto", "claude"])
+def test_openrouters_leftover_address_does_not_take_anthropics_key(resolve, provider):
+    text = f"model: {{default: anthropic/claude-opus-4.6, provider: {provider}, base_url: '{OPENROUTER}'}}"
+    found = resolve(text, {"ANTHROPIC_API_KEY": "k"})
+    assert (found.base_url, found.api_mode) == ("https://api.anthropic.com", "anthropic_messages")
+    assert (found.model.name, found.model.window) == ("claude-opus-4-6", 200_000)
+
+
+def test_another_provider_on_the_command_line_inherits_nothing(resolve):
+    text = "model: {default: m, provider: custom, base_url: URL, api_key: mine, context_length: 4096}"
+    found = resolve(text, EVERY_KEY, provider="deepseek")
+    assert (found.base_url, found.api_key) == ("https://api.deepseek.com/v1", "key-of-DEEPSEEK_API_KEY")
+    assert resolve(text, provider="custom", model="other").api_key == "mine"
+    local = resolve(text, local=True)
+    assert (local.provider, local.base_url, local.api_key, local.model.name) == ("local", "", "", "")
+
+
+def test_windows_limits_and_extras(resolve):
+    text = """
+model: {default: small, provider: loc, max_tokens: 99}
+providers:
+  loc:
+    api: URL
+    context_length: 9000
+    models: {small: {context_length: 2048}}
+    extra_headers: {X-Team: 7}
+    extra_body: {top_k: 3}
+"""
+    found = resolve(text)
+    assert (found.model.window, found.max_tokens) == (2048, 99)
+    assert (found.extra_headers, found.extra_body) == ({"X-Team": "7"}, {"top_k": 3})
+    assert resolve(text, model="large").model.window == 9000
+
+
+@pytest.mark.parametrize(
+    ("model", "mode"),
+    [
+        ("base_url: 'http://box.test/anthropic/'", "anthropic_messages"),
+        ("base_url: URL, api_mode: anthropic_messages", "anthropic_messages"),
+        ("base_url: 'https://api.anthropic.com'", "anthropic_messages"),
+        ("provider: minimax", "anthropic_messages"),
+        ("provider: openai-api", "chat_completions"),
+        ("provider: xai", "chat_completions"),
+    ],
+)
+def test_api_mode(resolve, model, mode):
+    assert resolve(f"model: {{default: m, {model}}}", EVERY_KEY).api_mode == mode
+
+
+def test_geminis_native_address_becomes_its_compatible_one(resolve):
+    text = "model: {provider: google, base_url: 'https://generativelanguage.googleapis.com/v1beta'}"
+    assert resolve(text, EVERY_KEY).base_url.endswith("/v1beta/openai")
+
+
+@pytest.mark.parametrize(
+    ("model", "named"),
+    [
+        ('base_url: URL, api_key: "${MY_KEY}"', "MY_KEY"),
+        ("base_url: URL, key_env: MY_KEY", "MY_KEY"),
+        ('base_url: "${MY_HOST}/v1"', "MY_HOST"),
+        ('base_url: URL, extra_headers: {X-Key: "${MY_KEY}"}', "MY_KEY"),
+        ("provider: deepseek", "DEEPSEEK_API_KEY"),
+        ("provider: openrouter, base_url: URL", "key_env: OPENROUTER_API_KEY"),
+        ("provider: nous", "OAuth"),
+        ("provider: openai-codex", "OAuth"),
+        ("provider: anthropic, api_key: sk-ant-oat01-x", "OAuth"),
+        ("provider: bedrock", "Bedrock"),
+        ("base_url: URL, api_mode: codex_responses", "codex_responses"),
+        ("base_url: URL, api_mode: bedrock_converse", "bedrock_converse"),
+        ("provider: 'custom:gone'", "custom:gone"),
+        ("provider: ollama", "model.base_url"),
+        ("base_url: 'localhost:11434'", "localhost:11434"),
+        ("base_url: 'http://box.test:port'", "box.test:port"),
+        ("base_url: URL, context_length: 32k", "model.context_length"),
+        ("base_url: URL, api_key: 'k…'", "character"),
+    ],
+)
+def test_what_cannot_work_is_named(resolve, model, named):
+    with pytest.raises(KeryxError, match=re.escape(named)):
+        resolve(f"model: {{default: m, {model}}}", {"OPENROUTER_API_KEY": "k"})
+
+
+def test_nothing_set(resolve, home):
+    with pytest.raises(NotConfigured, match="keryx setup"):
+        resolve("model: ''", {"OPENAI_API_KEY": ""})
+    (home / "auth.json").write_text("{}")
+    with pytest.raises(NotConfigured, match="OAuth"):
+        resolve()

@@ -1,0 +1,182 @@
+import asyncio
+import select
+import shutil
+import socket
+import socketserver
+import ssl
+import subprocess
+import threading
+from urllib.parse import urlsplit
+
+import pytest
+from support.server import ModelServer, Raw, frame
+
+from keryx.core.errors import ProviderError
+from keryx.core.events import Retrying
+from keryx.core.messages import said
+from keryx.core.provider import Request, complete
+from keryx.providers.transport import proxy_for
+
+HI = [said("user", "hi")]
+
+
+@pytest.fixture
+def connections(server, monkeypatch):
+    """The sockets that the server has accepted."""
+    accepted = []
+    monkeypatch.setattr(server._http, "verify_request", lambda sock, _: accepted.append(sock) or True)
+    return accepted
+
+
+def test_a_connection_is_kept_and_replaced_when_the_server_drops_it(talk, connections):
+    async def run():
+        provider = talk.provider()
+        for step in range(4):
+            if step == 3:
+                assert len(connections) == 1
+                connections[0].shutdown(socket.SHUT_RDWR)
+            talk.events += [event async for event in provider.stream(Request("", HI))]
+        await provider.close()
+
+    asyncio.run(run())
+    assert (len(connections), talk.seen(Retrying)) == (2, [])
+
+
+def test_200_conversations_share_a_provider(server, talk):
+    everyone = threading.Barrier(200, timeout=60)
+
+    def echo(body):
+        everyone.wait()
+        return body["messages"][-1]["content"]
+
+    async def run():
+        provider = talk.provider()
+        replies = await asyncio.gather(
+            *(complete(provider, Request("", [said("user", str(n))])) for n in range(200))
+        )
+        await provider.close()
+        return [reply.message.text for reply in replies]
+
+    server.default = echo
+    assert asyncio.run(run()) == [str(n) for n in range(200)]
+
+
+def test_a_cancelled_reply_does_not_leak_into_the_next(server, talk):
+    server.script(Raw([frame({"content": "old"}), 30, frame({"content": "old"}, "stop")]))
+
+    async def run():
+        provider = talk.provider()
+        events = provider.stream(Request("", HI))
+        await anext(events)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(anext(events), 0.01)
+        done = await complete(provider, Request("", HI))
+        await provider.close()
+        return done.message.text
+
+    assert asyncio.run(run()) == "ok"
+
+
+def test_a_closed_port_is_named(talk):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        talk.model["base_url"] = f"http://127.0.0.1:{held.getsockname()[1]}/v1"
+        with pytest.raises(ProviderError, match=r"127.0.0.1:\d+ failed: Connection refused.*tried 5 times"):
+            talk()
+
+
+def test_a_query_and_a_login_in_the_address(server, talk):
+    talk.model["base_url"] = server.url.replace("//", "//me:p%40ss@") + "/?api-version=1"
+    talk()
+    assert server.paths == ["/v1/chat/completions?api-version=1"]
+    assert server.headers[0]["Authorization"] == "Basic bWU6cEBzcw=="
+
+
+def test_a_header_cannot_hold_another(server, talk):
+    talk.model["extra_headers"] = {"X-A": "1\r\nX-B: 2"}
+    with pytest.raises(ProviderError, match="extra_headers"):
+        talk()
+    assert not server.requests
+
+
+@pytest.mark.parametrize(
+    ("url", "no_proxy", "proxied"),
+    [
+        ("https://box.test", "", True),
+        ("https://a.box.test", "other, .box.test", False),
+        ("https://box.test", "*", False),
+        ("http://localhost:1", "", False),
+        ("http://127.0.0.2:1", "", False),
+        ("http://[::1]:1", "", False),
+    ],
+)
+def test_which_addresses_use_the_proxy(url, no_proxy, proxied):
+    assert bool(proxy_for(urlsplit(url), {"all_proxy": "proxy.test:3128", "no_proxy": no_proxy})) is proxied
+
+
+def test_a_socks_proxy_is_refused_rather_than_passed_by():
+    with pytest.raises(ProviderError, match="only an HTTP proxy"):
+        proxy_for(urlsplit("https://box.test"), {"all_proxy": "socks5://proxy.test:1080"})
+
+
+def test_plain_http_through_a_proxy(server, talk):
+    talk.model["base_url"] = "http://box.test/v1"
+    talk.env["HTTP_PROXY"] = server.url.removesuffix("/v1")
+    talk()
+    assert server.paths == ["http://box.test/v1/chat/completions"]
+
+
+@pytest.fixture
+def secure(tmp_path):
+    """A server with a certificate of its own making."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    pem = tmp_path / "server.pem"
+    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
+    names = "subjectAltName=DNS:box.test,IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *options.split(), names, "-out", pem, "-keyout", pem], check=True, capture_output=True
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    server = ModelServer()
+    server._http.socket = context.wrap_socket(server._http.socket, server_side=True)
+    server.url, server.pem = server.url.replace("http:", "https:"), str(pem)
+    with server:
+        yield server
+
+
+def test_certificates_are_checked(secure, talk):
+    talk.model["base_url"] = secure.url
+    with pytest.raises(ProviderError, match=r"not trusted.*SSL_CERT_FILE"):
+        talk()
+    talk.env["SSL_CERT_FILE"] = secure.pem
+    assert talk().message.text == "ok"
+
+
+def test_https_through_a_proxy(secure, talk):
+    asked = []
+
+    class Tunnel(socketserver.BaseRequestHandler):
+        def handle(self):
+            asked.append(self.request.recv(4096))
+            with socket.create_connection(secure._http.server_address) as far:
+                self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                other = {self.request: far, far: self.request}
+                while data := (near := select.select(list(other), [], [])[0][0]).recv(65536):
+                    other[near].sendall(data)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Tunnel) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        talk.env = {
+            "https_proxy": f"http://me:pw@127.0.0.1:{proxy.server_address[1]}",
+            "SSL_CERT_FILE": secure.pem,
+        }
+        talk.model |= {"base_url": "https://box.test/v1", "api_key": "private"}
+        assert talk().message.text == "ok"
+        talk.model["base_url"] = "https://other.test/v1"
+        with pytest.raises(ProviderError, match="mismatch"):
+            talk()
+        proxy.shutdown()
+    assert asked[0].startswith(b"CONNECT box.test:443 ") and b"Basic bWU6cHc=" in asked[0]
+    assert b"private" not in asked[0] and "Proxy-Authorization" not in secure.headers[0]

@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import openai
 import pytest
@@ -176,9 +177,7 @@ def test_an_untidy_history_suits_a_strict_server_and_each_request_extends_the_la
     history += answered(broken)
     talk(*(history[:end] for end in (1, 4, 6, 7, 8, 11)))
     requests = [request["messages"] for request in server.requests]
-    assert all(
-        later[: len(earlier)] == earlier for earlier, later in zip(requests, requests[1:], strict=False)
-    )
+    assert all(later[: len(earlier)] == earlier for earlier, later in pairwise(requests))
     roles = "".join(turn["role"][0] for turn in requests[-1])
     assert roles == "suattauauauatt"
     calls = [c for turn in requests[-1] for c in turn.get("tool_calls", [])]

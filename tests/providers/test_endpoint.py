@@ -27,7 +27,8 @@ def resolve(home):
     "text",
     [
         'model: {default: m, provider: custom, base_url: URL, api_key: "${KEY}"}',
-        'model: {default: m, provider: "custom:loc"}\ncustom_providers: [{name: loc, base_url: URL, key_env: KEY}]',
+        'model: {default: m, provider: "custom:loc"}\n'
+        "custom_providers: [{name: loc, base_url: URL, key_env: KEY}]",
         'model: {default: m, provider: loc}\nproviders: {loc: {api: URL, api_key: "${KEY}"}}',
         "model: m\nprovider: my-box\ncustom_providers: [{name: My Box, url: URL, api_key_env: KEY}]",
         "model: {provider: loc}\nproviders: {loc: {api: URL, api_key: 1234, default_model: m}}",

@@ -23,7 +23,14 @@ def test_case_25_each_streamed_call_runs_once(server, keryx, project, calls):
 def test_case_26_odd_frames(server, keryx):
     opening = [frame({"content": text}) for text in ("<thi", "nk>private</think>", "Hello, ")]
     server.script(
-        Raw(['data: {"choices": []}\n\n', *opening, "data:\n\n", frame({"content": "you"}, "stop")])
+        Raw(
+            [
+                'data: {"choices": []}\n\n',
+                *opening,
+                "data:\n\ndata: ping\n\n",
+                frame({"content": "you"}, "stop"),
+            ]
+        )
     )
     assert keryx("-z", "hi").stdout == "Hello, you\n"
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from keryx.core.events import ReasoningDelta
 from keryx.core.messages import Image, Message, Part, Reasoning, Text, ToolCall, ToolResult, Usage
 from keryx.core.provider import Request
+from keryx.providers.failures import Transient
 from keryx.providers.frames import DONE
 from keryx.providers.think_tags import ThinkTags
 from keryx.providers.wire import NO_REPLY, Delta, Json, Reply, Wire, as_text, joined_text, parsed_arguments
@@ -124,8 +125,9 @@ class ChatReply(Reply):
         reason = choice.get("finish_reason")
         if reason in ("length", "content_filter"):
             self.stop = "length" if reason == "length" else "filtered"
-        if reason or is_whole:
-            self.complete = reason not in ("error", "insufficient_system_resource")
+        elif reason in ("error", "insufficient_system_resource"):
+            raise Transient(f"The server broke off its reply: {reason}")
+        self.complete = self.complete or is_whole or bool(reason)
         return self._delta(choice["message"] if is_whole else choice.get("delta") or {}, is_whole)
 
     def _has_begun(self) -> bool:

@@ -38,7 +38,7 @@ def http_failure(host: str, status: int, headers: Mapping[str, str], body: bytes
     text = body.decode(errors="replace")
     try:
         said = _message(msgspec.json.decode(text))
-    except ValueError:
+    except (ValueError, RecursionError):
         said = ""
     if 300 <= status < 400:
         said = f"it has moved to {headers.get('location')}. If you trust that address, change `base_url`."

@@ -55,6 +55,8 @@ class Frames:
             raise _not_json(self._data)  # skipping it would lose a part of the reply in silence
         if data == b"[DONE]":
             return DONE
+        if not self._data and not data.startswith((b"{", b"[")):  # a keep-alive, such as `data: ping`
+            return None
         self._data += data
         try:
             frame = _decode(self._data)
@@ -65,7 +67,10 @@ class Frames:
 
 
 def _decode(data: bytearray) -> Any:
-    return msgspec.json.decode(data.decode(errors="replace"))
+    try:
+        return msgspec.json.decode(data.decode(errors="replace"))
+    except RecursionError:
+        raise _not_json(data) from None
 
 
 def _is_json(data: bytearray) -> bool:

@@ -1,0 +1,1 @@
+"""Renderers that commands and slash commands share."""

@@ -1,0 +1,147 @@
+"""cron/jobs.json, shared with Hermes. Fields and jobs that Keryx cannot read are written back as they are."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from keryx.core.errors import KeryxError
+from keryx.core.notice import Notice, Notify, ignore
+from keryx.cron.job import Job
+from keryx.home.config import Config
+from keryx.home.files import Document, locked, make_private_folder, read_document, write_atomic
+from keryx.home.history import History
+from keryx.home.paths import Home
+from keryx.home.zone import user_zone
+
+
+def local_now(config: Config) -> datetime:
+    """In a real zone, never a fixed offset, which would be wrong after the clocks change."""
+    zone = user_zone(config)
+    if zone is None:
+        from tzlocal import get_localzone
+
+        try:
+            zone = get_localzone()
+        except (KeyError, ValueError) as error:
+            raise KeryxError(
+                f"The system's time zone is unclear ({error}). Set `timezone` in {config.path}."
+            ) from None
+    return datetime.now(zone)
+
+
+def jobs_in(document: Document, notify: Notify) -> list[Job]:
+    jobs = []
+    for number, entry in enumerate(_parse(document)["jobs"], 1):
+        try:
+            jobs.append(msgspec.convert(entry, Job, strict=False))
+        except msgspec.ValidationError as error:
+            name = (entry.get("name") or entry.get("id")) if isinstance(entry, dict) else None
+            notify(Notice(f"job {name or number!r} will not run: {error}. Mend it by hand.", document.path))
+    return jobs
+
+
+def jobs_with(document: Document, jobs: Sequence[Job], now: datetime, without: str = "") -> bytes:
+    """The file's new bytes. Each job replaces the one with its id, or is added."""
+    document.check_writable()
+    data = _parse(document)
+    entries = [entry for entry in data["jobs"] if not (without and _id_of(entry) == without)]
+    for job in jobs:
+        fields = msgspec.to_builtins(job)
+        if stored := next((entry for entry in entries if _id_of(entry) == job.id), None):
+            before = msgspec.to_builtins(msgspec.convert(stored, Job, strict=False))
+            stored.update({name: value for name, value in fields.items() if value != before[name]})
+        else:
+            entries.append(fields)
+    data |= {"jobs": entries, "updated_at": now.isoformat()}
+    return json.dumps(data, indent=2, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def _id_of(entry: Any) -> Any:
+    return entry.get("id") if isinstance(entry, dict) else None
+
+
+def _parse(document: Document) -> dict[str, Any]:
+    try:
+        data = json.loads(document.text.rstrip() or "{}", strict=False)
+    except json.JSONDecodeError as error:
+        raise KeryxError(
+            f"{document.path}:{error.lineno}: {error.msg}. No job runs until it is mended."
+        ) from None
+    data = {"jobs": data} if isinstance(data, list) else data
+    if not isinstance(data, dict) or not isinstance(data.setdefault("jobs", []), list):
+        raise KeryxError(f'{document.path}: expected {{"jobs": [...]}}. No job runs until it is mended.')
+    return data
+
+
+class JobStore:
+    def __init__(self, home: Home, config: Config, notify: Notify = ignore) -> None:
+        self.home = home
+        self.config = config
+        self.notify = notify
+        self.path = home.cron / "jobs.json"
+
+    def now(self) -> datetime:
+        return local_now(self.config)
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Hold it from reading the file to writing it."""
+        return locked(self.home.cron / ".jobs.lock")
+
+    def jobs(self) -> list[Job]:
+        return jobs_in(read_document(self.path), self.notify)
+
+    def find(self, name: str) -> Job:
+        """By id, by name, or by the start of an id."""
+        jobs = self.jobs()
+        found = (
+            [job for job in jobs if job.id == name][:1]
+            or [job for job in jobs if (job.name or "").casefold() == name.casefold()]
+            or [job for job in jobs if job.id.startswith(name)]
+        )
+        if len(found) != 1 or not name:
+            problem = f"{len(found)} jobs match" if found and name else "No job has the id or name"
+            raise KeryxError(f"{problem} {name!r}. See `keryx cron list`.")
+        return found[0]
+
+    def add(self, job: Job) -> None:
+        with self.lock():
+            self.save([job])
+
+    def update(self, name: str, change: Callable[[Job], Job]) -> Job:
+        with self.lock():
+            before = self.find(name)
+            job = change(before)
+            self.save([job], why=f"cron: edit {job.id}" if job.prompt != before.prompt else "")
+        return job
+
+    def remove(self, name: str) -> Job:
+        with self.lock():
+            job = self.find(name)
+            self.save([], without=job.id, why=f"cron: remove {job.id}")
+        return job
+
+    def save(self, jobs: Sequence[Job], without: str = "", why: str = "") -> None:
+        """Call it under the lock. With `why`, the words that it replaces stay in the undo history."""
+        data = jobs_with(read_document(self.path), jobs, self.now(), without)
+        if why:
+            History(self.home).apply({self.path: data}, why)
+        else:
+            write_atomic(self.path, data, 0o600)
+
+    def outputs(self, job_id: str) -> list[Path]:
+        """Oldest first."""
+        return sorted((self.home.cron / "output" / job_id).glob("*.md"))
+
+    def keep_output(self, job: Job, text: str) -> Path:
+        folder = self.home.cron / "output" / job.id
+        make_private_folder(folder)
+        path = folder / f"{self.now():%Y-%m-%d_%H-%M-%S}.md"
+        while path.exists():  # two runs in one second, or in the hour that repeats
+            path = path.with_stem(path.stem + "_")
+        write_atomic(path, text.encode(errors="replace"), 0o600)
+        return path

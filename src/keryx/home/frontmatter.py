@@ -16,6 +16,20 @@ class Frontmatter(Struct, frozen=True):
     fields: dict[str, Any]
     body: str
     body_line: int = 1
+    header: str = ""  # the lines between the rules, as written
+
+    def text(self, name: str) -> str:
+        """A field that is prose, on one line. YAML would make 7 of `007` and cut `fix #12` at the sign."""
+        value = self.fields.get(name)
+        written = dict(_written_fields(self.header)).get(name, "")
+        if isinstance(value, str) and written.lstrip()[:1] in "\"'|>&*!#":
+            return " ".join(value.split())
+        return "" if value is None else _plain(re.sub(r"(?m)^#.*", "", written)) or str(value)
+
+    def line(self, name: str) -> int:
+        """Where a top-level field starts in the file, or 1 if it is not there."""
+        found = re.search(rf"^{re.escape(name)}[ \t]*:", self.header, re.MULTILINE)
+        return max(1, self.body_line - 1 - self.header.count("\n", found.start())) if found else 1
 
 
 def split_frontmatter(text: str, path: Path) -> Frontmatter:
@@ -26,12 +40,16 @@ def split_frontmatter(text: str, path: Path) -> Frontmatter:
     fields = _mapping(found[1], path)
     if fields is None:
         fields = {}
-        for field in _FIELD_START.split(found[1])[1:]:
-            name, _, value = field.partition(":")
-            fields |= _mapping(field, path) or {name.strip(): _plain(value)}
+        for name, value in _written_fields(found[1]):
+            fields |= _mapping(f"{name}:{value}", path) or {name: _plain(value)}
         if not fields:  # prose between two horizontal rules
             return Frontmatter({}, text)
-    return Frontmatter(fields, text[found.end() :], found[0].count("\n") + 1)
+    return Frontmatter(fields, text[found.end() :], found[0].removesuffix("\n").count("\n") + 2, found[1])
+
+
+def _written_fields(header: str) -> list[tuple[str, str]]:
+    fields = (field.partition(":") for field in _FIELD_START.split(header)[1:])
+    return [(name.strip(), value) for name, _, value in fields]
 
 
 def _mapping(text: str, path: Path) -> dict[str, Any] | None:

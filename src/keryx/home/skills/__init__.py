@@ -1,0 +1,1 @@
+"""Skills on disk: finding, reading, checking, changing and installing them."""

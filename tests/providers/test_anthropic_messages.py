@@ -81,9 +81,7 @@ def test_what_goes_back_is_what_the_sdk_read(server, talk):
     ):
         theirs = events.get_final_message()
     assert server.paths[0] == server.paths[1]
-    assert all(
-        server.headers[0][name] == server.headers[1][name] for name in ("x-api-key", "anthropic-version")
-    )
+    assert server.headers[0]["authorization"] == server.headers[1]["authorization"]
     assert ours.usage == Usage(105, theirs.usage.output_tokens, theirs.usage.cache_read_input_tokens)
     assert "".join(e.text for e in talk.seen(ReasoningDelta)) == theirs.content[0].thinking
     assert "".join(e.text for e in talk.seen(TextDelta)) == theirs.content[2].text
@@ -129,6 +127,16 @@ def test_reasoning_effort(server, talk, model, thinking):
     talk()
     talk(max_tokens=50)
     assert [request.get("thinking") for request in server.requests] == [thinking, None]
+
+
+@pytest.mark.parametrize(
+    ("provider", "version", "temperature"), [("anthropic", "2026-10-21", None), ("custom", "2023-06-01", 0)]
+)
+def test_api_versions(server, talk, provider, version, temperature):
+    talk.model["provider"] = provider
+    talk(temperature=0)
+    assert (server.headers[0]["anthropic-version"], server.headers[0]["x-api-key"]) == (version, "k")
+    assert server.requests[0].get("temperature") == temperature
 
 
 def test_errors_and_cuts_inside_a_stream(server, talk):

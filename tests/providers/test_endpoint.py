@@ -143,6 +143,7 @@ def test_geminis_native_address_becomes_its_compatible_one(resolve):
         ('base_url: URL, extra_headers: {X-Key: "${MY_KEY}"}', "MY_KEY"),
         ("provider: deepseek", "DEEPSEEK_API_KEY"),
         ("provider: openrouter, base_url: URL", "key_env: OPENROUTER_API_KEY"),
+        ("api_key: whose", "whose it is"),
         ("provider: nous", "OAuth"),
         ("provider: openai-codex", "OAuth"),
         ("provider: anthropic, api_key: sk-ant-oat01-x", "OAuth"),

@@ -40,3 +40,10 @@ def test_a_new_provider_sheds_the_old_ones_settings_and_says_so(keryx, home):
     done = keryx("model", "--provider", "local")
     assert "base_url" in done.stderr and "Qwen3-4B" in done.stdout
     assert yaml.safe_load((home / "config.yaml").read_text()) == {"model": {"provider": "local"}}
+
+
+def test_a_model_file_is_saved_by_its_full_path(keryx, project, user_dir):
+    (project / "mine.gguf").touch()
+    keryx("model", "mine.gguf")
+    shown = keryx.json("model", cwd=user_dir)
+    assert (shown["provider"], shown["model"]) == ("local", "mine")

@@ -85,6 +85,12 @@ def test_a_closed_port_is_named(talk):
             talk()
 
 
+def test_a_host_name_is_tried_at_each_of_its_addresses(server, talk, monkeypatch):
+    monkeypatch.setattr("keryx.providers.transport.is_loopback", lambda host: False)
+    talk.model["base_url"] = server.url.replace("127.0.0.1", "localhost")
+    assert talk().message.text == "ok"
+
+
 def test_a_query_and_a_login_in_the_address(server, talk):
     talk.model["base_url"] = server.url.replace("//", "//me:p%40ss@") + "/?api-version=1"
     talk()

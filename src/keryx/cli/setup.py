@@ -1,6 +1,7 @@
 """`keryx setup` and `keryx model`."""
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,7 +13,14 @@ from keryx.home.config import Config, load_config, lookup
 from keryx.home.config_edit import UNSET, Key, set_config, set_env
 from keryx.home.paths import Home
 from keryx.providers.connect import offline_model
-from keryx.providers.endpoint import LOCAL, describes, known_vendor, resolve_endpoint, vendor_key_variable
+from keryx.providers.endpoint import (
+    LOCAL,
+    describes,
+    is_model_file,
+    known_vendor,
+    resolve_endpoint,
+    vendor_key_variable,
+)
 from keryx.providers.settings import model_section, provider_entry
 from keryx.providers.vendors import CUSTOM, VENDORS, Vendor
 
@@ -45,6 +53,8 @@ def model(name: str | None, provider: str | None, as_json: bool) -> None:
     """Show the model, or make NAME the one that new conversations use."""
     home, config = home_and_config()
     name, provider = (name or "").strip(), (provider or "").strip().lower()
+    if provider in ("", LOCAL) and is_model_file(name):
+        name, provider = str(Path(name).expanduser().absolute()), LOCAL
     if name or provider:
         if provider not in ("", "auto") and not provider_entry(config, provider):
             known_vendor(config, provider)

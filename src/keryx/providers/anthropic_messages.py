@@ -8,19 +8,25 @@ from keryx.core.provider import Request
 from keryx.providers.vendors import BUDGETED_THINKING, THINKING_BUDGETS
 from keryx.providers.wire import NO_REPLY, Delta, Json, Reply, Wire, as_text, parsed_arguments
 
+VERSION = "2026-10-21"  # it has no `temperature`
+COMMON_VERSION = "2023-06-01"  # the one that other servers implement
 MARK = {"cache_control": {"type": "ephemeral"}}
 
 
 class AnthropicMessages(Wire):
+    @property
+    def _is_anthropic(self) -> bool:
+        return self.endpoint.vendor.name == "anthropic"
+
     def url(self) -> str:
         versioned = self.endpoint.base_url.partition("?")[0].endswith("/v1")
         return self.path("/messages" if versioned else "/v1/messages")
 
     def headers(self) -> dict[str, str]:
-        headers = {"anthropic-version": "2023-06-01"}
+        headers = {"anthropic-version": VERSION if self._is_anthropic else COMMON_VERSION}
         if key := self.endpoint.api_key:
             headers["x-api-key"] = key
-            if self.endpoint.vendor.name != "anthropic":  # other servers take one or the other
+            if not self._is_anthropic:  # other servers take one or the other
                 headers["authorization"] = f"Bearer {key}"
         return headers
 
@@ -31,7 +37,7 @@ class AnthropicMessages(Wire):
         model = self.endpoint.model
         limit = request.max_tokens or self.endpoint.max_tokens or min(32_000, model.window // 4)
         body: Json = {"model": model.name, "stream": True, "max_tokens": limit}
-        if request.temperature is not None:  # which thinking does not allow
+        if request.temperature is not None and not self._is_anthropic:  # which thinking does not allow
             body["temperature"] = request.temperature
         elif not request.max_tokens:
             body |= self._thinking(limit)

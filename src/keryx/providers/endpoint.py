@@ -50,7 +50,7 @@ def resolve_endpoint(
     config: Config, model: str | None = None, provider: str | None = None, local: bool = False
 ) -> Endpoint:
     section = model_section(config)
-    local = local or (not provider and _is_model_file(model or ""))
+    local = local or (not provider and is_model_file(model or ""))
     name = LOCAL if local else (provider or section.provider or "auto").strip().lower()
     if ((provider or local) and not describes(section, name)) or (local and section.base_url):
         section = Settings()  # another provider's address, key and model
@@ -63,7 +63,7 @@ def resolve_endpoint(
     return _remote(config, name, model, section, entry)
 
 
-def _is_model_file(model: str) -> bool:
+def is_model_file(model: str) -> bool:
     return model.lower().endswith(".gguf") and Path(model).expanduser().is_file()
 
 
@@ -82,6 +82,12 @@ def _automatic(config: Config, section: Settings) -> tuple[str, Settings]:
     at = vendor_at(section.base_url)
     if section.base_url and (at is None or section.api_key or section.key_env or _key_of(config, at)):
         return (at or CUSTOM).name, section
+    if section.api_key or section.key_env:  # a guess could send it to the wrong vendor
+        if config.env.get("OPENAI_BASE_URL"):
+            return CUSTOM.name, section
+        raise KeryxError(
+            f"{config.path}: `model` has a key, but no `provider` or `base_url` to say whose it is."
+        )
     for vendor in VENDORS:
         if _key_of(config, vendor):
             return vendor.name, section

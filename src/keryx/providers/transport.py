@@ -5,13 +5,13 @@ start-up. docs/models.md has the figures.
 """
 
 import asyncio
+import os
 import ssl
 import sys
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 import h11
@@ -163,7 +163,8 @@ class Transport:
                 raise ProviderError(f"SSL_CERT_FILE ({file}) cannot be read: {error.strerror}") from None
         # A hashed folder is read one certificate at a time; a bundle is parsed whole.
         folder = ssl.get_default_verify_paths().capath
-        if sys.platform == "linux" and folder and any(Path(folder).glob("????????.0")):
+        hashed = os.listdir(folder) if folder and sys.platform == "linux" else []  # noqa: PTH208
+        if sum(name.endswith(".0") for name in hashed) > 20:  # a few are only additions to a bundle
             return ssl.create_default_context(capath=folder)
         import truststore
 

@@ -1,15 +1,17 @@
 """The one gate that every tool call passes."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from keryx.core.effects import Approval, Approver, Effect, NeedsConsent, Write
+from keryx.core.effects import Approval, Approver, Effect, Execute, NeedsConsent, Write
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notify
 from keryx.core.secrets import Masker
 from keryx.home.config import Config
 from keryx.home.files import real_path
 from keryx.home.paths import Home
+from keryx.policy.launch import Launch, child_environment
 
 
 class Refused(KeryxError):
@@ -31,6 +33,7 @@ class Guard:
     ) -> None:
         self.masker = Masker([*config.secrets(), *secrets])
         self._home = home
+        self._config = config
         self._approve = approve
         self._yolo = yolo
 
@@ -49,3 +52,21 @@ class Guard:
     def allows(self, effect: Effect) -> bool:
         """Whether this needs no question: for what a running tool comes upon, such as a search hit."""
         return True
+
+    @cached_property
+    def scratch(self) -> Path:
+        import tempfile
+
+        return real_path(Path(tempfile.mkdtemp(prefix="keryx-")))
+
+    def launch(self, command: Execute) -> Launch:
+        return Launch([], child_environment(self._config, self.masker))
+
+    def explain_block(self, command: Execute, output: str, exit_code: int | None) -> str:
+        return ""
+
+    def close(self) -> None:
+        if scratch := self.__dict__.pop("scratch", None):
+            import shutil
+
+            shutil.rmtree(scratch, ignore_errors=True)

@@ -103,5 +103,5 @@ def test_a_model_that_was_asked_for_is_not_swapped(keryx, hub):
 def test_the_server_imports_nothing_from_the_project(keryx, project):
     (project / "xllamacpp.py").write_text("open('imported', 'w')")
     (project / "m.gguf").write_text("no GGUF")
-    assert "llama.cpp could not run" in keryx("-m", "m.gguf", "-z", "hi", code=1).stderr
+    assert "m.gguf (exit code 1)" in keryx("-m", "m.gguf", "-z", "hi", code=1).stderr
     assert not (project / "imported").exists()

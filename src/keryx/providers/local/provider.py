@@ -105,6 +105,7 @@ def _spawn(settings: str, path: Path) -> tuple[subprocess.Popen[bytes], bytes]:
             process.stdin.flush()
             if line := process.stdout.readline():
                 return process, line
+            process.wait()  # for its own exit code
         except BaseException:
             stop_server(process)
             raise

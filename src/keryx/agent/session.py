@@ -40,8 +40,7 @@ class Session:
         return Request(self.system, self.messages, self.tools)
 
     def append(self, message: Message, usage: Usage | None = None) -> None:
-        stored = Message(message.role, tuple(map(self._masked, message.parts)))
-        self.store.append(self.info, [stored], usage)
+        self.store.append(self.info, [self._masked(message)], usage)
         self.messages.append(message)
         if usage and usage.input:
             self.usage, self.last_usage, self.tokens = self.usage + usage, usage, usage.input
@@ -53,13 +52,15 @@ class Session:
 
     def rewind(self) -> Message | None:
         """Take back the last exchange, and return the user's message that began it."""
-        last = next((message for message in reversed(self.messages) if message.role == "user"), None)
-        if last:
-            self.store.rewind(self.info.id)
-            self.load()
-        return last
+        stored = self.store.rewind(self.info.id)
+        typed = [message for message in self.messages if self._masked(message) == stored]  # keys unmasked
+        self.load()
+        return typed[-1] if typed else stored
 
-    def _masked(self, part: Part) -> Part:
+    def _masked(self, message: Message) -> Message:
+        return Message(message.role, tuple(map(self._masked_part, message.parts)))
+
+    def _masked_part(self, part: Part) -> Part:
         if isinstance(part, Image):
             return part
         if isinstance(part, ToolCall):

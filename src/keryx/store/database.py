@@ -39,12 +39,23 @@ _TABLES = {
     },
     # The exact parts of a message that Hermes's columns cannot hold: images, signatures, notes.
     "keryx_parts": {"message_id": "INTEGER PRIMARY KEY", "parts": "TEXT NOT NULL"},
+    # Conversations whose rows were deleted, undone or rewritten, by any program. NULL means all of them.
+    "keryx_changes": {"id": "INTEGER PRIMARY KEY AUTOINCREMENT", "session_id": "TEXT UNIQUE"},
 }
-_EXTRAS = (
-    "CREATE INDEX IF NOT EXISTS keryx_messages_by_session ON messages (session_id)",
-    "CREATE TRIGGER IF NOT EXISTS keryx_parts_delete AFTER DELETE ON messages"
-    " BEGIN DELETE FROM keryx_parts WHERE message_id = old.id; END",
-)
+_NOTE_CHANGE = """DELETE FROM keryx_changes WHERE session_id = {0}.session_id;
+  INSERT INTO keryx_changes (session_id) VALUES ({0}.session_id);"""
+_TRIGGERS = {
+    "keryx_parts_delete": "DELETE ON messages BEGIN DELETE FROM keryx_parts WHERE message_id = old.id; END",
+    "keryx_parts_update": """UPDATE OF content, tool_calls ON messages
+      WHEN old.content IS NOT new.content OR old.tool_calls IS NOT new.tool_calls
+      BEGIN DELETE FROM keryx_parts WHERE message_id = old.id; END""",
+    "keryx_changes_delete": f"DELETE ON messages BEGIN {_NOTE_CHANGE.format('old')} END",
+    "keryx_changes_update": f"""UPDATE ON messages
+      WHEN old.content IS NOT new.content OR old.tool_calls IS NOT new.tool_calls
+        OR old.session_id IS NOT new.session_id OR old.timestamp IS NOT new.timestamp
+        OR (old.active OR old.compacted) IS NOT (new.active OR new.compacted)
+      BEGIN {_NOTE_CHANGE.format("old")} {_NOTE_CHANGE.format("new")} END""",
+}
 
 
 def connect(path: Path | None) -> sqlite3.Connection:
@@ -56,7 +67,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
     db.text_factory = lambda data: data.decode(errors="replace")
     _use_wal(db)
     db.execute("PRAGMA synchronous = NORMAL")  # with WAL, a commit survives any crash of the process
-    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'keryx_parts_delete'").fetchone():
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'keryx_changes_update'").fetchone():
         with db:
             db.execute("BEGIN IMMEDIATE")
             _create(db)
@@ -82,5 +93,12 @@ def _create(db: sqlite3.Connection) -> None:
         present = {row["name"] for row in db.execute(f"PRAGMA table_info({table})")}
         for name in [name for name in columns if name not in present]:
             db.execute(f"ALTER TABLE {table} ADD COLUMN {name} {columns[name]}")
-    for statement in _EXTRAS:
-        db.execute(statement)
+    # Building an index over a long history would hold up the first start, and Hermes has one that serves.
+    if not db.execute(
+        "SELECT 1 FROM pragma_index_list('messages') AS list, pragma_index_info(list.name) AS field"
+        " WHERE NOT list.partial AND field.seqno = 0 AND field.name = 'session_id'"
+    ).fetchone():
+        db.execute("CREATE INDEX keryx_messages_by_session ON messages (session_id)")
+    for name, body in _TRIGGERS.items():
+        db.execute(f"CREATE TRIGGER IF NOT EXISTS {name} AFTER {body}")
+    db.execute("INSERT INTO keryx_changes (session_id) VALUES (NULL)")  # nothing was watching until now

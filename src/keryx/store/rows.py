@@ -1,5 +1,6 @@
 """A message as a row of Hermes's `messages` table, and back."""
 
+import sqlite3
 from typing import Any
 
 import msgspec
@@ -7,6 +8,13 @@ import msgspec
 from keryx.core.messages import Image, Message, Part, Reasoning, Text, ToolCall, ToolResult
 
 _LIST_MARK = "\0json:"
+SUMMARY_MARK = "[CONTEXT SUMMARY]:"  # Hermes knows a summary by this opening too
+SUMMARY_REPLY = "Noted. I will carry on from there."
+
+
+def is_scaffolding(text: str) -> bool:
+    """Whether compaction wrote this text, rather than the user or the model."""
+    return text.startswith((SUMMARY_MARK, "[CONTEXT COMPACTION")) or text == SUMMARY_REPLY
 
 
 def to_row(message: Message) -> dict[str, Any]:
@@ -66,3 +74,15 @@ def _call(call: dict[str, Any]) -> ToolCall:
 
 def _json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def insert(db: sqlite3.Connection, session_id: str, timestamp: float, message: Message) -> None:
+    row = to_row(message) | {"session_id": session_id, "timestamp": timestamp}
+    message_id = db.execute(
+        "INSERT INTO messages (session_id, role, content, timestamp, tool_calls, tool_call_id, tool_name,"
+        " reasoning) VALUES (:session_id, :role, :content, :timestamp, :tool_calls, :tool_call_id,"
+        " :tool_name, :reasoning)",
+        row,
+    ).lastrowid
+    if row["parts"]:
+        db.execute("INSERT OR REPLACE INTO keryx_parts VALUES (?, ?)", (message_id, row["parts"]))

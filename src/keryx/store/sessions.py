@@ -9,28 +9,49 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from keryx.core.errors import KeryxError
-from keryx.core.messages import Message, Usage
+from keryx.core.messages import Message, ToolResult, Usage
+from keryx.core.text import one_line, printable
 from keryx.store.database import connect
-from keryx.store.rows import from_row, to_row
+from keryx.store.rows import content_text, from_row, insert, is_scaffolding
 
-_COLUMNS = "id, source, started_at, title, model, cwd, parent_session_id, coalesce(message_count, 0)"
-_CONTINUES = "parent_session_id IN (SELECT id FROM sessions WHERE end_reason = 'compression')"
-_LISTED = f"""source NOT IN ('tool', 'subagent')
-  AND (parent_session_id IS NULL OR instr(model_config, '_branched_from') OR {_CONTINUES})
-  AND id NOT IN (SELECT parent_session_id FROM sessions WHERE {_CONTINUES})"""
+MAX_TITLE = 100  # Hermes's limit
+OPENING_TITLE = 60
+HIDDEN_SOURCES = ("tool", "subagent")
+
+_COLUMNS = """id, source, started_at, title, model, cwd, parent_session_id, coalesce(message_count, 0),
+  CASE WHEN title IS NULL THEN (SELECT content FROM messages WHERE id = (SELECT min(id) FROM messages
+    WHERE session_id = sessions.id AND role = 'user' AND (active OR compacted))) END"""
+# Older Hermes versions compacted by ending a session and continuing in a child.
+_CONTINUES = """(NOT instr(coalesce({0}.model_config, ''), '_branched_from')
+  AND {0}.source NOT IN ('tool', 'subagent') AND EXISTS (SELECT 1 FROM sessions AS parent
+    WHERE parent.id = {0}.parent_session_id AND parent.end_reason = 'compression'))"""
+_LISTED = f"""source NOT IN {HIDDEN_SOURCES}
+  AND (parent_session_id IS NULL OR instr(model_config, '_branched_from') OR {_CONTINUES.format("sessions")})
+  AND (end_reason IS NOT 'compression' OR sessions.id NOT IN
+    (SELECT parent_session_id FROM sessions AS child WHERE {_CONTINUES.format("child")}))"""
 
 
 class SessionInfo(Struct, frozen=True):
     id: str
     source: str
     started_at: float
-    title: str | None = None
+    title: str | None = None  # as given, else the opening words
     model: str | None = None
     cwd: str | None = None
     parent_session_id: str | None = None
     message_count: int = 0
+
+
+class Entry(Struct, frozen=True):
+    """A stored message."""
+
+    id: int
+    timestamp: float
+    message: Message
+    active: bool  # false once compaction has taken it out of the model's context
 
 
 def new_session_id() -> str:
@@ -61,21 +82,9 @@ class Store:
         """The conversation's row is made with its first message, so that empty ones leave nothing."""
         usage = usage or Usage()
         with self.database(write=True) as db:
-            db.execute(
-                "INSERT OR IGNORE INTO sessions (id, source, started_at, cwd, parent_session_id)"
-                " VALUES (?, ?, ?, ?, ?)",
-                (info.id, info.source, info.started_at, info.cwd, info.parent_session_id),
-            )
+            _open(db, info)
             for message in messages:
-                row = to_row(message) | {"session_id": info.id, "timestamp": time.time()}
-                message_id = db.execute(
-                    "INSERT INTO messages (session_id, role, content, timestamp, tool_calls, tool_call_id,"
-                    " tool_name, reasoning) VALUES (:session_id, :role, :content, :timestamp, :tool_calls,"
-                    " :tool_call_id, :tool_name, :reasoning)",
-                    row,
-                ).lastrowid
-                if row["parts"]:
-                    db.execute("INSERT OR REPLACE INTO keryx_parts VALUES (?, ?)", (message_id, row["parts"]))
+                insert(db, info.id, time.time(), message)
             calls = sum(len(message.calls) for message in messages)
             db.execute(
                 "UPDATE sessions SET model = ?, message_count = coalesce(message_count, 0) + ?,"
@@ -85,57 +94,185 @@ class Store:
                 (info.model, len(messages), calls, usage.input, usage.output, info.id),
             )
 
-    def messages(self, session_id: str) -> list[Message]:
-        with self.database() as db:
-            rows = db.execute(
-                "SELECT * FROM messages LEFT JOIN keryx_parts ON message_id = id"
-                " WHERE session_id = ? AND active AND role IN ('user', 'assistant', 'tool') ORDER BY id",
-                (session_id,),
-            )
-            return [from_row(row) for row in rows]
-
-    def rewind(self, session_id: str) -> None:
-        """Mark the last user message and all after it as undone. The rows stay."""
+    def import_session(self, info: SessionInfo, messages: Sequence[tuple[float, Message]]) -> bool:
+        """Store a whole conversation, or do nothing and return False if its id is here already."""
         with self.database(write=True) as db:
-            undone = db.execute(
-                "UPDATE messages SET active = 0 WHERE session_id = ?1 AND active AND id >="
-                " (SELECT max(id) FROM messages WHERE session_id = ?1 AND active AND role = 'user')",
-                (session_id,),
-            ).rowcount
+            if db.execute("SELECT 1 FROM sessions WHERE id = ?", (info.id,)).fetchone():
+                return False
             db.execute(
-                "UPDATE sessions SET message_count = max(message_count - ?, 0) WHERE id = ?",
-                (undone, session_id),
+                "INSERT INTO sessions (id, source, started_at, title, model, cwd, parent_session_id)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (
+                    *(info.id, info.source, info.started_at, _free_title(db, info.title)),
+                    *(info.model, info.cwd, info.parent_session_id),
+                ),
             )
+            _add(db, info.id, messages)
+            return True
 
-    def recent(self, limit: int = -1) -> list[SessionInfo]:
-        return self._select(f"{_LISTED} ORDER BY started_at DESC LIMIT ?", limit)
+    def branch(self, parent: SessionInfo, title: str = "") -> SessionInfo:
+        """A copy of the conversation as the model now has it, to be continued apart from the original."""
+        session_id = new_session_id()
+        title = title or f"{one_line((self.get(parent.id) or parent).title or '', OPENING_TITLE)} (branch)"
+        with self.database(write=True) as db:
+            entries = _entries(db, parent.id, "active")
+            if not entries:
+                raise KeryxError("There is nothing to branch from yet.")
+            db.execute(
+                "INSERT INTO sessions (id, source, started_at, title, model, cwd, parent_session_id,"
+                " model_config) VALUES (?, ?, ?, ?, ?, ?, ?7, json_object('_branched_from', ?7))",
+                (
+                    *(session_id, parent.source, time.time(), _free_title(db, title)),
+                    *(parent.model, parent.cwd, parent.id),
+                ),
+            )
+            _add(db, session_id, [(entry.timestamp, entry.message) for entry in entries])
+        return self.find(session_id)
+
+    def messages(self, session_id: str) -> list[Message]:
+        """What the model is sent."""
+        with self.database() as db:
+            return [entry.message for entry in _entries(db, session_id, "active")]
+
+    def transcript(self, session_id: str) -> list[Entry]:
+        """All that was said, once: with what compaction took out, and without what it wrote or copied."""
+        entries: list[Entry] = []
+        originals: dict[object, int] = {}
+        with self.database() as db:
+            for link in self.chain(session_id):
+                for entry in _entries(db, link, "active OR compacted"):
+                    key, active = (
+                        (entry.timestamp, identity(entry.message)),
+                        entry.active and link == session_id,
+                    )
+                    if key in originals:
+                        first = entries[originals[key]]
+                        whole = active and entry.message == first.message
+                        entries[originals[key]] = replace(first, active=whole)
+                    elif not is_scaffolding(entry.message.text):
+                        if not active:
+                            originals[key] = len(entries)
+                        entries.append(replace(entry, active=active))
+        return entries
+
+    def compact(self, session_id: str, kept: Sequence[Message]) -> None:
+        """Mark the rows as compacted and store `kept` after them. A copy has the time of its original."""
+        with self.database(write=True) as db:
+            times: dict[object, list[float]] = {}
+            for entry in _entries(db, session_id, "active"):
+                times.setdefault(identity(entry.message), []).append(entry.timestamp)
+            dated = [((times.get(identity(copy)) or [time.time()]).pop(), copy) for copy in reversed(kept)]
+            db.execute(
+                "UPDATE messages SET active = 0, compacted = 1 WHERE session_id = ? AND active", (session_id,)
+            )
+            _add(db, session_id, dated[::-1])
+
+    def rewind(self, session_id: str) -> Message | None:
+        """Mark the user's last message, and all after it, as undone. The rows stay."""
+        with self.database(write=True) as db:
+            asked = [entry for entry in _entries(db, session_id, "active") if entry.message.role == "user"]
+            if not asked or is_scaffolding(asked[-1].message.text):
+                return None
+            db.execute(  # compaction may have left originals of these rows, which go with them
+                """UPDATE messages SET active = 0, compacted = 0 WHERE session_id = ?1 AND (id >= ?2
+                OR compacted AND timestamp >= ?3 AND id >= (SELECT min(id) FROM messages
+                  WHERE session_id = ?1 AND compacted AND timestamp = ?3 AND role = 'user'
+                    AND content = (SELECT content FROM messages WHERE id = ?2)))""",
+                (session_id, asked[-1].id, asked[-1].timestamp),
+            )
+            _add(db, session_id, [])
+            return asked[-1].message
+
+    def rename(self, info: SessionInfo, title: str) -> str:
+        """Returns the title as stored, on one line."""
+        title = " ".join(printable(title).encode(errors="replace").decode().split())
+        if not 0 < len(title) <= MAX_TITLE:
+            raise KeryxError(f"A title has 1 to {MAX_TITLE} characters, and this one has {len(title)}.")
+        with self.database(write=True) as db:
+            if taken := db.execute(
+                "SELECT id FROM sessions WHERE title = ? AND id != ?", (title, info.id)
+            ).fetchone():
+                raise KeryxError(f"Conversation {taken[0]} has the title {title!r} already. Choose another.")
+            _open(db, info)
+            db.execute("UPDATE sessions SET title = ? WHERE id = ?", (title, info.id))
+        return title
+
+    def delete(self, *session_ids: str) -> list[str]:
+        """Delete these conversations and the tasks they delegated, but not their branches.
+
+        Returns the ids of all that went. `store/erase.py` also clears what lingers in the files' bytes.
+        """
+        pending = [link for session_id in session_ids for link in self.chain(session_id)]
+        gone: list[str] = []
+        while pending:  # one transaction each, since other programs wait for the lock
+            session_id = pending.pop()
+            with self.database(write=True) as db:
+                db.execute("PRAGMA secure_delete = ON")
+                tasks = db.execute(
+                    "UPDATE sessions SET parent_session_id = NULL WHERE parent_session_id = ?"
+                    " RETURNING id, instr(coalesce(model_config, ''), '_branched_from')",
+                    (session_id,),
+                ).fetchall()
+                pending += [task for task, is_branch in tasks if not is_branch]
+                db.execute("DELETE FROM messages WHERE session_id = ?", (session_id,))
+                if db.execute("DELETE FROM sessions WHERE id = ?", (session_id,)).rowcount:
+                    gone.append(session_id)
+        return gone
+
+    def recent(self, limit: int = -1, source: str | None = None) -> list[SessionInfo]:
+        chosen = f"SELECT id FROM sessions WHERE coalesce(source = ?, 1) AND {_LISTED}"
+        newest = "ORDER BY started_at DESC"
+        return self._select(f"id IN ({chosen} {newest} LIMIT ?) {newest}", source, limit)
+
+    def idle_since(self, moment: float, source: str | None = None) -> list[SessionInfo]:
+        """The conversations in which nothing has been said since `moment`."""
+        return self._select(
+            f"coalesce(source = ?1, 1) AND {_LISTED} AND started_at < ?2 AND NOT EXISTS (SELECT 1"
+            " FROM messages WHERE session_id = sessions.id AND timestamp >= ?2) ORDER BY started_at DESC",
+            source,
+            moment,
+        )
 
     def latest(self, source: str = "cli") -> SessionInfo:
         """The conversation from `source` that was last spoken in."""
-        last_spoken = "(SELECT max(id) FROM messages WHERE session_id = sessions.id)"
-        found = self._select(f"source = ? AND {_LISTED} ORDER BY {last_spoken} DESC LIMIT 1", source)
+        found = self._select(
+            "id = (SELECT session_id FROM messages CROSS JOIN sessions ON sessions.id = session_id"
+            f" WHERE source = ? AND {_LISTED} ORDER BY messages.id DESC LIMIT 1)",
+            source,
+        )
         if not found:
             raise KeryxError("There is no conversation to continue. Start one with `keryx`.")
         return found[0]
 
+    def get(self, session_id: str) -> SessionInfo | None:
+        """By its exact id."""
+        return next(iter(self._select("id = ?", session_id)), None)
+
     def find(self, name: str) -> SessionInfo:
         """By id, by title, or by the start of an id; followed to where compression continued it."""
+        name = name.encode(errors="replace").decode()
         found = (
             self._select("id = ?", name)
             or self._select("title = ?", name)
             or self._select("title = ?1 COLLATE NOCASE OR (?1 != '' AND instr(id, ?1) = 1)", name)
+            or [info for info in self.recent() if (info.title or "").casefold() == name.casefold() != ""]
         )
         if len(found) != 1:
             problem = f"{len(found)} conversations match" if found else "No conversation has the id or title"
             raise KeryxError(f"{problem} {name!r}. See `keryx sessions list`.")
-        chain = found
-        while later := self._select(
-            f"parent_session_id = ? AND {_CONTINUES} ORDER BY started_at", chain[-1].id
-        ):
-            if later[-1] in chain:
-                break
-            chain.append(later[-1])
-        return chain[-1]
+        continues = f"parent_session_id = ? AND {_CONTINUES.format('sessions')} ORDER BY started_at"
+        while (later := self._select(continues, found[-1].id)) and later[-1] not in found:
+            found.append(later[-1])
+        return found[-1]
+
+    def chain(self, session_id: str) -> list[str]:
+        """The sessions that this one continues, oldest first, and then itself."""
+        links = [session_id]
+        with self.database() as db:
+            query = f"SELECT parent_session_id FROM sessions WHERE id = ? AND {_CONTINUES.format('sessions')}"
+            while (row := db.execute(query, links[:1]).fetchone()) and row[0] not in links:
+                links.insert(0, row[0])
+        return links
 
     def close(self) -> None:
         if self._db:
@@ -146,7 +283,55 @@ class Store:
         if self.path and not self.path.exists():
             return []
         with self.database() as db:
-            return [
-                SessionInfo(*row)
-                for row in db.execute(f"SELECT {_COLUMNS} FROM sessions WHERE {where}", values)
-            ]
+            return list(map(_info, db.execute(f"SELECT {_COLUMNS} FROM sessions WHERE {where}", values)))
+
+
+def identity(message: Message) -> object:
+    """What a message shares with its copy, in which a tool's output may have been trimmed."""
+    results = tuple(result.call_id for result in message.of(ToolResult))
+    return message.role, message.text, tuple(call.id for call in message.calls), results
+
+
+def _info(row: sqlite3.Row) -> SessionInfo:
+    *fields, opening = row
+    info = SessionInfo(*fields)
+    words = printable(content_text(opening).lstrip()[: 4 * OPENING_TITLE])
+    return replace(info, title=one_line(words, OPENING_TITLE)) if words else info
+
+
+def _entries(db: sqlite3.Connection, session_id: str, condition: str) -> list[Entry]:
+    rows = db.execute(
+        "SELECT * FROM messages LEFT JOIN keryx_parts ON message_id = id WHERE session_id = ?"
+        f" AND ({condition}) AND role IN ('user', 'assistant', 'tool') ORDER BY id",
+        (session_id,),
+    )
+    return [Entry(row["id"], row["timestamp"], from_row(row), bool(row["active"])) for row in rows]
+
+
+def _open(db: sqlite3.Connection, info: SessionInfo) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO sessions (id, source, started_at, cwd, parent_session_id)"
+        " VALUES (?, ?, ?, ?, ?)",
+        (info.id, info.source, info.started_at, info.cwd, info.parent_session_id),
+    )
+
+
+def _add(db: sqlite3.Connection, session_id: str, messages: Sequence[tuple[float, Message]]) -> None:
+    """Insert, then count again: Hermes trusts these counts, which are of the active rows."""
+    for timestamp, message in messages:
+        insert(db, session_id, timestamp, message)
+    db.execute(
+        "UPDATE sessions SET (message_count, tool_call_count) = (SELECT count(*),"
+        " total(iif(json_valid(tool_calls), json_array_length(tool_calls), 0))"
+        " FROM messages WHERE session_id = ?1 AND active) WHERE id = ?1",
+        (session_id,),
+    )
+
+
+def _free_title(db: sqlite3.Connection, wanted: str | None) -> str | None:
+    """Titles are unique, so a taken one gets a number."""
+    title, number = one_line(wanted or "", MAX_TITLE), 1
+    while title and db.execute("SELECT 1 FROM sessions WHERE title = ?", (title,)).fetchone():
+        number += 1
+        title = f"{one_line(wanted or '', MAX_TITLE - 8)} #{number}"
+    return title or None

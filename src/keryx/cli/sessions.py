@@ -1,0 +1,181 @@
+"""`keryx sessions`: list, read, search, export and delete conversations."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from keryx.cli.common import confirm, echo, home_and_config, json_option, print_json, show_notice, yes_option
+
+if TYPE_CHECKING:
+    from keryx.home.paths import Home
+    from keryx.store.sessions import SessionInfo, Store
+
+COUNT = click.IntRange(1, 10**9)
+source_option = click.option(
+    "--source", metavar="NAME", help="Only from this source, such as cli or telegram."
+)
+
+
+def _opened() -> tuple["Home", "Store", tzinfo | None]:
+    from keryx.home.zone import user_zone
+    from keryx.store.sessions import Store
+
+    home, config = home_and_config()
+    store = click.get_current_context().with_resource(closing(Store(home.state_db)))
+    return home, store, user_zone(config)
+
+
+def show_list(infos: Sequence["SessionInfo"], zone: tzinfo | None) -> None:
+    from keryx.store.export import when
+
+    id_width, source_width = (max(len(getattr(info, key)) for info in infos) for key in ("id", "source"))
+    for info in infos:
+        echo(
+            f"{info.id:{id_width}}  {when(info.started_at, zone)}  {info.source:{source_width}}"
+            f"  {info.message_count:4} msgs  {info.title or ''}"
+        )
+
+
+@click.group()
+def sessions() -> None:
+    """List, search and manage conversations. Name one by its id, the start of its id, or its title."""
+
+
+@sessions.command("list")
+@click.option(
+    "-n", "--limit", type=COUNT, metavar="N", help="At most this many.  [default: 20; all with --json]"
+)
+@source_option
+@json_option
+def list_(limit: int | None, source: str | None, as_json: bool) -> None:
+    """List conversations, newest first."""
+    _, store, zone = _opened()
+    if as_json:
+        return print_json(store.recent(limit or -1, source))
+    limit = limit or 20
+    infos = store.recent(limit + 1, source)
+    show_list(infos[:limit], zone) if infos else echo("There are no conversations yet.")
+    if infos[limit:]:
+        click.echo("There are older ones: raise --limit.", err=True)
+    return None
+
+
+@sessions.command()
+@click.argument("conversation")
+@json_option
+def show(conversation: str, as_json: bool) -> None:
+    """Print a conversation, with the parts that compaction has summarised."""
+    from keryx.store.export import as_markdown, as_record
+
+    _, store, zone = _opened()
+    info = store.find(conversation)
+    entries = store.transcript(info.id)
+    print_json(as_record(info, entries)) if as_json else echo(as_markdown(info, entries, zone).rstrip())
+
+
+@sessions.command()
+@click.argument("what", nargs=-1, metavar="[CONVERSATION]... [FILE]")
+@click.option("--session-id", "named", multiple=True, metavar="ID", help="A conversation to export.")
+@click.option("-o", "--output", metavar="FILE", help="Write here instead of to standard output.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["md", "markdown", "jsonl"]),
+    help="By default JSONL, one conversation a line, unless FILE ends in .md.",
+)
+@source_option
+@yes_option
+def export(
+    what: tuple[str, ...],
+    named: tuple[str, ...],
+    output: str | None,
+    form: str | None,
+    source: str | None,
+    yes: bool,
+) -> None:
+    """Export some conversations, or all. A last argument of -, *.md or *.jsonl is the file."""
+    import msgspec
+
+    from keryx.home.files import write_atomic
+    from keryx.store.export import as_markdown, as_record
+
+    if what and not output and (what[-1] == "-" or what[-1].endswith((".md", ".jsonl", ".json"))):
+        what, output = what[:-1], what[-1]
+    _, store, zone = _opened()
+    infos = [store.find(name) for name in (*what, *named)] or store.recent(source=source)[::-1]
+    if form in ("md", "markdown") or (not form and (output or "").endswith(".md")):
+        data = "\n".join(as_markdown(info, store.transcript(info.id), zone) for info in infos).encode()
+    else:
+        data = msgspec.json.Encoder().encode_lines(as_record(i, store.transcript(i.id)) for i in infos)
+    if output in (None, "-"):
+        return echo(data.decode()) if sys.stdout.isatty() else click.echo(data, nl=False)
+    path = Path(output).expanduser()
+    if path.exists():
+        confirm(f"Overwrite {path}?", yes)
+    write_atomic(path, data, 0o600)
+    return echo(f"Exported {_counted(infos)} to {path}.")
+
+
+@sessions.command()
+@click.argument("conversation")
+@click.argument("title", nargs=-1, required=True)
+def rename(conversation: str, title: tuple[str, ...]) -> None:
+    """Give a conversation a title."""
+    _, store, _ = _opened()
+    info = store.find(conversation)
+    echo(f"{info.id} is now titled {store.rename(info, ' '.join(title))!r}.")
+
+
+@sessions.command()
+@click.argument("conversation", nargs=-1, required=True)
+@yes_option
+def delete(conversation: tuple[str, ...], yes: bool) -> None:
+    """Delete conversations for good."""
+    home, store, zone = _opened()
+    infos = list(dict.fromkeys(map(store.find, conversation)))
+    show_list(infos, zone)
+    _delete(home, store, infos, yes)
+
+
+@sessions.command()
+@click.option(
+    "--older-than",
+    "days",
+    type=click.IntRange(0, 10**6),
+    default=90,
+    show_default=True,
+    metavar="DAYS",
+    help="Days since the last message.",
+)
+@source_option
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@yes_option
+@json_option
+def prune(days: int, source: str | None, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Show the conversations that have long been idle, then ask to delete them."""
+    home, store, zone = _opened()
+    infos = store.idle_since(time.time() - days * 86_400, source)
+    if as_json:
+        print_json(infos)
+    else:
+        show_list(infos, zone) if infos else echo(f"No conversation has been idle for {days} days.")
+    if infos and not dry_run:
+        _delete(home, store, infos, yes)
+
+
+def _delete(home: "Home", store: "Store", infos: Sequence["SessionInfo"], yes: bool) -> None:
+    from keryx.store.erase import erase
+
+    confirm(f"Delete {_counted(infos)}? This cannot be undone.", yes)
+    erase(home, store, [info.id for info in infos], show_notice)
+    click.echo(f"Deleted {_counted(infos)}.", err=True)
+
+
+def _counted(infos: Sequence["SessionInfo"]) -> str:
+    return f"{len(infos):,} conversation{'' if len(infos) == 1 else 's'}"

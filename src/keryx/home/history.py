@@ -7,8 +7,8 @@ one to start finishes it, so an acknowledged or half-made change is never lost.
 import sqlite3
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -22,7 +22,7 @@ _SCHEMA = """
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS changes (
   id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, why TEXT NOT NULL,
-  session_id TEXT, undoes INTEGER, pending INTEGER NOT NULL);
+  session_id TEXT, undoes INTEGER, pending INTEGER NOT NULL, automatic INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS edits (
   change_id INTEGER NOT NULL, path TEXT NOT NULL, before BLOB, after BLOB,
   mode_before INTEGER, mode_after INTEGER, PRIMARY KEY (change_id, path));
@@ -41,11 +41,12 @@ class Edit(Struct, frozen=True):
     def reversed(self) -> "Edit":
         return Edit(self.path, self.after, self.before, self.mode_after, self.mode_before)
 
-    def diff(self) -> str:
+    def diff(self, hide: Callable[[str], str] = str) -> str:
+        """`hide` sees each whole text, since a secret may begin outside the lines that differ."""
         old, new = (decode(data or b"", self.path) for data in (self.before, self.after))
         if "\0" in old.raw + new.raw:
             return f"{self.path}: binary file changed"
-        return unified_diff(str(self.path), old.text, new.text)
+        return unified_diff(str(self.path), hide(old.text), hide(new.text))
 
 
 class Change(Struct, frozen=True):
@@ -56,21 +57,30 @@ class Change(Struct, frozen=True):
     undoes: int | None
     undone: bool
     edits: list[Edit]
+    automatic: bool = False
 
 
 class History:
     def __init__(self, home: Home, session_id: str | None = None) -> None:
         self.home = home
         self.session_id = session_id
+        self.path = home.own / "history.db"
         self._unfinished = home.own / "history.pending"  # spares each start a look in the database
 
     def apply(
-        self, contents: Mapping[Path, bytes | None], why: str, modes: Mapping[Path, int] | None = None
+        self,
+        contents: Mapping[Path, bytes | None],
+        why: str,
+        modes: Mapping[Path, int] | None = None,
+        automatic: bool = False,
     ) -> Change | None:
-        """Write (or, for None, delete) these files together. Returns None if nothing differs."""
+        """Write (or, for None, delete) these files together. Returns None if nothing differs.
+
+        An `automatic` change is one that nobody asked for, such as seeding. A bare undo passes over it.
+        """
         with self._open() as db:
             edits = [_edit(path, data, (modes or {}).get(path)) for path, data in contents.items()]
-            return self._commit(db, [edit for edit in edits if edit.before != edit.after], why)
+            return self._commit(db, [e for e in edits if e.before != e.after], why, automatic=automatic)
 
     @contextmanager
     def watching(self, paths: Iterable[Path], why: str) -> Iterator[None]:
@@ -79,47 +89,77 @@ class History:
         try:
             yield
         finally:
-            edits = [Edit(old.path, old.before, _content(old.path), old.mode_before) for old in starts]
+            ends = [(old, _edit(old.path, None)) for old in starts]
+            edits = [Edit(a.path, a.before, b.before, a.mode_before, b.mode_before) for a, b in ends]
             if changed := [edit for edit in edits if edit.before != edit.after]:
                 with self._open() as db:
                     self._record(db, changed, why, None, pending=False)
 
     def changes(self, limit: int = -1) -> list[Change]:
         """Newest first."""
+        if not self.path.exists():
+            return []
         with self._open() as db:
             ids = db.execute("SELECT id FROM changes ORDER BY id DESC LIMIT ?", (limit,)).fetchall()
             return [self._load(db, change_id) for (change_id,) in ids]
 
     def get(self, change_id: int | None = None) -> Change:
-        """By default, the newest change that is not an undo and has not been undone."""
+        """By default the change last made or redone that is still in force, unless it was automatic."""
         with self._open() as db:
-            if change_id is None:
-                (change_id,) = db.execute(
-                    "SELECT max(id) FROM changes WHERE undoes IS NULL"
-                    " AND id NOT IN (SELECT undoes FROM changes WHERE undoes IS NOT NULL)"
-                ).fetchone()
-            if change_id is None:
-                raise KeryxError("There is nothing to undo.")
-            return self._load(db, change_id)
+            if change_id is not None:
+                return self._load(db, change_id)
+            undos = _Undos(db)
+            for (latest,) in db.execute("SELECT id FROM changes WHERE NOT automatic ORDER BY id DESC"):
+                if not undos.undone(original := undos.original(latest)):
+                    change = self._load(db, original)
+                    if not change.automatic:
+                        return change
+            raise KeryxError("There is nothing to undo. `keryx history` lists every change.")
 
-    def undo(self, change: Change) -> None:
-        with self._open() as db:
+    def undo(self, change: Change) -> Change | None:
+        """Undoing an undo makes the change again. Returns the change that this itself makes."""
+        with ExitStack() as locks:
+            # Before the history's own lock, which is the order in which every writer takes them.
+            for lock in sorted({lock for edit in change.edits if (lock := self._lock_for(edit.path))}):
+                locks.enter_context(locked(lock))
+            db = locks.enter_context(self._open())
+            undos = _Undos(db)
+            if undos.undone(change.id):
+                by = undos.latest(change.id)
+                raise KeryxError(f"Change {change.id} is undone already. `keryx undo {by}` brings it back.")
             for edit in change.edits:
                 if _content(edit.path) != edit.after:
                     raise KeryxError(
                         f"{edit.path} has changed since change {change.id}, and undoing would overwrite that."
-                        f" Undo later changes first, or edit by hand from `keryx history {change.id}`."
+                        f" {self._way_round(db, undos, change, edit.path)}"
                     )
-            self._commit(db, [edit.reversed() for edit in change.edits], f"undo: {change.why}", change.id)
+            verb = "redo" if undos.is_reversal(change.id) else "undo"
+            why = f"{verb}: {self._load(db, undos.original(change.id)).why}"
+            return self._commit(db, [edit.reversed() for edit in change.edits], why, change.id)
 
     def recover(self) -> None:
         if self._unfinished.exists():
             with self._open():
                 pass
 
+    def _lock_for(self, path: Path) -> Path | None:
+        if path in (self.home.config, self.home.env):
+            return self.home.own / "config.lock"
+        return path.with_name(f"{path.name}.lock") if path.parent == self.home.memories else None
+
+    def _way_round(self, db: sqlite3.Connection, undos: "_Undos", change: Change, path: Path) -> str:
+        rows = db.execute(
+            "SELECT change_id, after FROM edits WHERE path = ? AND change_id > ? ORDER BY change_id DESC",
+            (self._name(path), change.id),
+        ).fetchall()
+        later = [str(id_) for id_, _ in rows if undos.original(id_) == id_ and not undos.undone(id_)]
+        if later and rows[0][1] == _content(path):
+            return f"First undo {', '.join(later)}."
+        return f"Edit it by hand; `keryx history {change.id}` shows the old text."
+
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        path = self.home.own / "history.db"
+        path = self.path
         with locked(self.home.own / "history.lock"):
             path.touch(0o600)
             try:
@@ -132,12 +172,17 @@ class History:
                 raise KeryxError(f"{path}: {error}. The undo history could not be used.") from None
 
     def _commit(
-        self, db: sqlite3.Connection, edits: list[Edit], why: str, undoes: int | None = None
+        self,
+        db: sqlite3.Connection,
+        edits: list[Edit],
+        why: str,
+        undoes: int | None = None,
+        automatic: bool = False,
     ) -> Change | None:
         if not edits:
             return None
         self._unfinished.touch()
-        change_id = self._record(db, edits, why, undoes, pending=True)
+        change_id = self._record(db, edits, why, undoes, pending=True, automatic=automatic)
         try:
             self._write(edits)
         except OSError:
@@ -179,11 +224,17 @@ class History:
                 folder.rmdir()
 
     def _record(
-        self, db: sqlite3.Connection, edits: list[Edit], why: str, undoes: int | None, pending: bool
+        self,
+        db: sqlite3.Connection,
+        edits: list[Edit],
+        why: str,
+        undoes: int | None,
+        pending: bool,
+        automatic: bool = False,
     ) -> int:
         with db:
-            row = (time.time(), why, self.session_id, undoes, pending)
-            change_id = db.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
+            row = (time.time(), why, self.session_id, undoes, pending, automatic)
+            change_id = db.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
             db.executemany(
                 "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?)",
                 [
@@ -198,17 +249,41 @@ class History:
         return (path.relative_to(self.home.path) if path.is_relative_to(self.home.path) else path).as_posix()
 
     def _load(self, db: sqlite3.Connection, change_id: int) -> Change:
-        row = db.execute(
-            "SELECT at, why, session_id, undoes, EXISTS (SELECT 1 FROM changes WHERE undoes = ?1)"
-            " FROM changes WHERE id = ?1",
-            (change_id,),
-        ).fetchone()
+        query = "SELECT at, why, session_id, undoes, automatic FROM changes WHERE id = ?"
+        row = db.execute(query, (change_id,)).fetchone()
         if row is None:
             raise KeryxError(f"There is no change {change_id}. See `keryx history`.")
         rows = db.execute("SELECT * FROM edits WHERE change_id = ? ORDER BY rowid", (change_id,))
         edits = [Edit(self.home.path / name, *rest) for _, name, *rest in rows]
-        at, why, session_id, undoes, undone = row
-        return Change(change_id, at, why, session_id, undoes, bool(undone), edits)
+        at, why, session_id, undoes, automatic = row
+        undone = _Undos(db).undone(change_id)
+        return Change(change_id, at, why, session_id, undoes, undone, edits, bool(automatic))
+
+
+class _Undos:
+    """A change, its undos and their undos form a family. The newest member says how things stand."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._originals: dict[int, int] = {}
+        self._latest: dict[int, int] = {}
+        self._reversals: set[int] = set()
+        for undo, target in db.execute("SELECT id, undoes FROM changes WHERE undoes NOT NULL ORDER BY id"):
+            self._originals[undo] = self.original(target)
+            self._latest[self.original(target)] = undo
+            if target not in self._reversals:
+                self._reversals.add(undo)
+
+    def original(self, change_id: int) -> int:
+        return self._originals.get(change_id, change_id)
+
+    def latest(self, change_id: int) -> int:
+        return self._latest.get(self.original(change_id), change_id)
+
+    def is_reversal(self, change_id: int) -> bool:
+        return change_id in self._reversals
+
+    def undone(self, change_id: int) -> bool:
+        return self.is_reversal(change_id) != self.is_reversal(self.latest(change_id))
 
 
 def _content(path: Path) -> bytes | None:

@@ -7,8 +7,8 @@ from pathlib import PurePath
 _NAMES = frozenset({
     ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".my.cnf",
     ".vault-token", ".dev.vars", ".claude.json", ".anthropic_oauth.json", "auth.json", "auth-profiles.json",
-    "bws_cache.json", "credentials", "credentials.toml", "kubeconfig", "mcp-auth.json", "mcp-oauth-tokens.json",
-    "oauth_creds.json", "webhook_subscriptions.json",
+    "bws_cache.json", "credentials", "credentials.toml", "kubeconfig", "mcp-auth.json",
+    "mcp-oauth-tokens.json", "oauth_creds.json", "webhook_subscriptions.json",
     "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
     ".bash_history", ".zsh_history", ".python_history", ".psql_history", ".mysql_history",
 })
@@ -23,8 +23,8 @@ _PUBLIC = (".example", ".sample", ".template", ".dist", ".pub")
 _PLACES = (
     "/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.kube/", "/.password-store/", "/.docker/config.json/",
     "/.config/gcloud/", "/.config/gh/hosts.yml/", "/.git/config/", "/etc/shadow/",
-    "/mcp-tokens/", "/mcp-secrets/", "/mcp-oauth-config/", "/platforms/pairing/",
-    "/.hermes/auth/", "/.hermes/pairing/", "/.openclaw/credentials/", "/.openclaw/state/", "/agent/codex-home/",
+    "/mcp-tokens/", "/mcp-secrets/", "/mcp-oauth-config/", "/platforms/pairing/", "/agent/codex-home/",
+    "/.hermes/auth/", "/.hermes/pairing/", "/.openclaw/credentials/", "/.openclaw/state/",
     "/.claude/backups/", "/.copilot/config.json/", "/.copilot/providers.json/", "/.pi/agent/models.json/",
     "/.local/share/opencode/", "/.local/share/amp/", "/.local/share/keyrings/", "/library/keychains/",
 )

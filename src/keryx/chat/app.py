@@ -19,6 +19,7 @@ from keryx.core.messages import Image, Message
 from keryx.core.notice import Notice
 from keryx.core.text import one_line, printable
 from keryx.runtime.context import Frontend, Options
+from keryx.runtime.conversation import Conversation
 from keryx.runtime.runtime import Runtime
 from keryx.store.sessions import SessionInfo
 
@@ -41,7 +42,7 @@ class Chat:
         self.images = list(images)  # go with the next message
         self.running = True
         self._frontend = Frontend(self.notice, self._approve, self._ask)
-        self.conversation = runtime.open(options, self._frontend, resume)
+        self.conversation: Conversation = runtime.open(options, self._frontend, resume)
         self._input = Input(self)
 
     @cached_property

@@ -8,6 +8,7 @@ import msgspec
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.padding import Padding
+from rich.segment import SegmentLines
 from rich.spinner import Spinner
 from rich.text import Text
 
@@ -107,9 +108,12 @@ class Screen:
         self._print_markdown(tail)
 
     def _print_markdown(self, text: str) -> None:
-        if text.strip():
-            self.console.print(markdown(text))
-            self.console.print()
+        if not text.strip():
+            return
+        lines = self.console.render_lines(markdown(text), pad=False)
+        filled = [at for at, line in enumerate(lines) if any(segment.text.strip() for segment in line)]
+        if filled:  # rich pads lists, tables and code with blank lines of its own
+            self.console.print(SegmentLines([*lines[filled[0] : filled[-1] + 1], []], new_lines=True))
 
     def _frame(self) -> RenderableType:
         label = f"{self._activity or self._status()} · Ctrl-C stops"

@@ -1,0 +1,104 @@
+import pytest
+from support.server import Raw, call, error, frame
+from support.terminal import Terminal
+
+from keryx.chat.screen import split_finished
+
+
+@pytest.fixture
+def chat(keryx, server, home):
+    (home / "SOUL.md").write_text("You are Wren.")
+    terminal = Terminal(keryx.path)
+    yield terminal
+    terminal.child.close(force=True)
+
+
+def said(server):
+    return [message["content"] for message in server.requests[-1]["messages"][1:]]
+
+
+def test_a_conversation(chat, server):
+    server.script("Use **bold** and <name>.\x1b]0;title\x07 &#27;[2J")
+    shown = chat.enter("two\x1b\rlines")
+    assert said(server) == ["two\nlines"] and server.system().startswith("You are Wren.")
+    assert "<name>" in shown and "**" not in shown and "\x1b]0;" not in shown and "\x1b[2J" not in shown
+    chat.enter("/etc/hosts is a path")
+    assert said(server)[-1] == "/etc/hosts is a path"
+    assert "no /nonsense" in chat.enter("/nonsense")
+    assert "/personality" in chat.enter("/help")
+    assert "test-model" in chat.enter("/usage")
+    assert "SOUL.md" in chat.enter("/prompt")
+    assert "0/1,375" in chat.enter("/memory")
+    assert "Resume with: keryx -r" in chat.leave()
+
+
+def test_personality_lasts_for_the_conversation_only(keryx, server, home):
+    with (home / "config.yaml").open("a") as config:
+        config.write("agent:\n  system_prompt: Whisper.\n  personalities: {coach: {tone: brisk}}\n")
+    before = (home / "config.yaml").read_text()
+    chat = Terminal(keryx.path)
+    for command, ending in [
+        ("/help", "Whisper."),
+        ("/personality pirate", "sea slang."),
+        ("/personality coach", "Tone: brisk"),
+        ("/personality none", "app"),
+        ("/new", "Whisper."),
+    ]:
+        chat.enter(command)
+        chat.enter("hi")
+        assert server.system().endswith(ending)
+    chat.leave()
+    assert (home / "config.yaml").read_text() == before
+
+
+def test_a_changed_soul_waits_for_new(chat, server, home):
+    (home / "SOUL.md").write_text("You are Finch.")
+    assert "/new picks it up" in chat.enter("hi")
+    assert server.system().startswith("You are Wren.")
+    chat.enter("/new")
+    chat.enter("hello")
+    assert server.system().startswith("You are Finch.") and said(server) == ["hello"]
+
+
+def test_retry_and_model(chat, server):
+    server.script(error(400, "not today"))
+    assert "not today" in chat.enter("hi")
+    chat.enter("/model other")
+    chat.enter("/retry")
+    assert said(server) == ["hi"] and server.requests[-1]["model"] == "other"
+
+
+def test_approval_shows_the_diff_and_takes_the_answer(chat, server, home):
+    write = call("write_file", path=str(home / "SOUL.md"), content="You are Finch.")
+    server.script(write, "ok", write)
+    assert "+You are Finch." in chat.enter("rename yourself")
+    chat.enter("")
+    assert (home / "SOUL.md").read_text() == "You are Wren."
+    chat.enter("please")
+    chat.enter("o")
+    assert (home / "SOUL.md").read_text() == "You are Finch."
+
+
+def test_clarify(chat, server):
+    server.script(call("clarify", question="Which?", choices=["tea", "coffee"]))
+    assert "2. coffee" in chat.enter("drink")
+    chat.enter("2")
+    assert server.results() == ['{"answer":"coffee"}']
+
+
+def test_ctrl_c_stops_the_turn_and_not_the_chat(chat, server):
+    server.script(Raw([frame({"content": "Once upon a "}), 30]))
+    chat.child.send("a story\r")
+    chat.child.expect("Once upon")
+    chat.child.sendintr()
+    assert "Stopped" in chat.ready()
+    chat.enter("go on")
+    assert said(server) == ["a story", "Once upon a [interrupted]", "go on"]
+
+
+@pytest.mark.parametrize(
+    ("finished", "rest"),
+    [("one\n\n", "two"), ("", "one\n\n"), ("", "```\na\n\nb"), ("```\na\n\n```\n\n", "b"), ("", "- a\n\n  b")],
+)
+def test_only_finished_blocks_go_to_the_scrollback(finished, rest):
+    assert split_finished(finished + rest) == (finished, rest)

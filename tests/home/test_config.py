@@ -1,0 +1,126 @@
+import stat
+
+import pytest
+import yaml
+
+HAND_WRITTEN = """\
+# my settings
+model:
+    default: old   # the cheap one
+    provider: 'openrouter'
+
+toolsets:
+- web
+weird: {a: 1,   b: ~}
+mode: off
+terminal:
+# the end
+"""
+
+
+@pytest.fixture
+def config(home):
+    return home / "config.yaml"
+
+
+def test_case_23_setting_a_key_changes_one_line_through_a_link(keryx, config, user_dir):
+    real = user_dir / "dotfiles.yaml"
+    real.write_text(HAND_WRITTEN)
+    config.symlink_to(real)
+    keryx("config", "set", "model.default", "new")
+    assert config.is_symlink()
+    assert real.read_text() == HAND_WRITTEN.replace("old", "new")
+
+
+def test_case_23_an_empty_section_means_defaults_and_can_be_filled(keryx, config):
+    config.write_text(HAND_WRITTEN)
+    keryx("prompt")
+    keryx("config", "set", "terminal.timeout", "5")
+    assert yaml.safe_load(config.read_text()) == yaml.safe_load(HAND_WRITTEN) | {"terminal": {"timeout": 5}}
+    assert set(HAND_WRITTEN.splitlines()) <= set(config.read_text().splitlines())
+
+
+def test_case_23_a_broken_file_is_named_by_line_and_left_alone(keryx, config):
+    config.write_text(text := "a: 1\nextra: [oops\nb: 2\nc: 3\n")
+    assert "config.yaml:2:" in keryx("config", "set", "a", "2", code=1).stderr
+    assert "config.yaml:2:" in keryx("-z", "hi", code=1).stderr
+    assert config.read_text() == text
+
+
+def test_values_read_back_as_they_were_typed(keryx, config):
+    config.write_text("# only a comment\n")
+    typed = {"a": "off", "b": "12:30", "c": "1.10", "d": "-7", "e": "true", "f": "[x, y]", "g": "a: b # c"}
+    for key, value in typed.items():
+        keryx("config", "set", key, value)
+    assert yaml.safe_load(config.read_text()) == typed | {"d": -7, "e": True, "f": ["x", "y"]}
+    assert config.read_text().startswith("# only a comment\n")
+    assert keryx("config", "get", "b").stdout == "12:30\n"
+    keryx("config", "unset", "b")
+    keryx("config", "get", "b", code=1)
+
+
+def test_a_value_never_swallows_a_section(keryx, config):
+    config.write_text("model: small\nagent: {max_turns: 3}\n")
+    keryx("config", "set", "model.provider", "deepseek")
+    keryx("config", "set", "model", "large")
+    assert "is a section" in keryx("config", "set", "agent", "x", code=1).stderr
+    assert keryx.json("config", "show") == {
+        "model": {"default": "large", "provider": "deepseek"},
+        "agent": {"max_turns": 3},
+    }
+
+
+def test_the_encoding_and_line_ends_are_kept(keryx, config):
+    config.write_bytes("a: 1\r\nb: é\r\n".encode("utf-16"))
+    keryx("config", "set", "a", "2")
+    assert config.read_bytes() == "a: 2\r\nb: é\r\n".encode("utf-16")
+
+
+def test_a_variable_goes_to_a_private_env_file_and_is_never_shown(keryx, home, config):
+    (home / ".env").write_text("# keys\nexport MY_KEY='old'  # mine\nOTHER=1")
+    config.write_text("model: {api_key: '${MY_KEY}'}")
+    keryx("config", "set", "MY_KEY", "it's a s3cret")
+    keryx("config", "set", "NEW", "2")
+    assert (home / ".env").read_text() == "# keys\nexport MY_KEY='it\\'s a s3cret'  # mine\nOTHER=1\nNEW=2\n"
+    assert stat.S_IMODE((home / ".env").stat().st_mode) == 0o600
+    assert "s3cret" not in keryx("config", "show").stdout + keryx("config", "get", "MY_KEY").stdout
+
+
+def test_env_overrides_the_shell_and_unset_variables_stay(keryx, home, config):
+    (home / ".env").write_text("CITY=Graz\n")
+    config.write_text("a: ${CITY} ${NOWHERE}")
+    assert keryx("config", "get", "a", env={"CITY": "Linz"}).stdout == "Graz ${NOWHERE}\n"
+
+
+def test_lines_that_are_passed_over_are_reported(keryx, home, config):
+    (home / ".env").write_text("A=1\n\nB: hunter2\n")
+    config.write_text("a: 1\nb: 2\na: 3\n")
+    told = keryx("config", "show").stderr
+    assert ".env:3:" in told and "config.yaml:1:" in told and "hunter2" not in told
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a: " + "[" * 100_000, "nested deeper"),
+        (BOMB, "values"),
+        ("a: &a [*a]", "values"),
+        ("- a list", "key: value"),
+        ("memory: {memory_char_limit: lots}", "memory.memory_char_limit"),
+        ("prompt: {order: [usr]}", "no slot 'usr'"),
+    ],
+    ids=range(6),
+)
+def test_bad_config_gets_a_clear_error(keryx, config, text, cause):
+    config.write_text(text)
+    assert cause in keryx("prompt", code=1).stderr
+
+
+def test_path_and_edit(keryx, config):
+    config.write_text("a: 1\n")
+    assert keryx("config", "path").stdout == f"{config}\n"
+    keryx("config", "edit", env={"EDITOR": "sed -i s/1/2/"})
+    assert config.read_text() == "a: 2\n"

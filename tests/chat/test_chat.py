@@ -98,7 +98,13 @@ def test_ctrl_c_stops_the_turn_and_not_the_chat(chat, server):
 
 @pytest.mark.parametrize(
     ("finished", "rest"),
-    [("one\n\n", "two"), ("", "one\n\n"), ("", "```\na\n\nb"), ("```\na\n\n```\n\n", "b"), ("", "- a\n\n  b")],
+    [
+        ("one\n\n", "two"),
+        ("", "one\n\n"),
+        ("", "```\na\n\nb"),
+        ("```\na\n\n```\n\n", "b"),
+        ("", "- a\n\n  b"),
+    ],
 )
 def test_only_finished_blocks_go_to_the_scrollback(finished, rest):
     assert split_finished(finished + rest) == (finished, rest)

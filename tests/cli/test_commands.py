@@ -29,7 +29,12 @@ def test_prompt_json_is_exactly_what_is_sent(keryx, server, home):
 
 def test_prompt_order_moves_everything_but_the_soul(keryx, home):
     (home / "config.yaml").write_text("prompt: {order: [time, soul, platform]}")
-    assert [slot["name"] for slot in keryx.json("prompt")["slots"]][:4] == ["soul", "time", "platform", "tools"]
+    assert [slot["name"] for slot in keryx.json("prompt")["slots"]][:4] == [
+        "soul",
+        "time",
+        "platform",
+        "tools",
+    ]
 
 
 def test_case_31_a_small_window_runs_and_its_costs_are_shown(keryx, server):
@@ -43,7 +48,17 @@ def test_case_31_a_small_window_runs_and_its_costs_are_shown(keryx, server):
 
 def test_nothing_heavy_loads_before_the_first_request(keryx, server):
     imported = set(re.findall(r"\| +(\w+)", keryx("-z", "hi", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr))
-    heavy = {"pydantic", "rich", "prompt_toolkit", "openai", "anthropic", "mcp", "httpx2", "tree_sitter", "ruamel"}
+    heavy = {
+        "pydantic",
+        "rich",
+        "prompt_toolkit",
+        "openai",
+        "anthropic",
+        "mcp",
+        "httpx2",
+        "tree_sitter",
+        "ruamel",
+    }
     assert "keryx" in imported and not imported & heavy
 
 
@@ -55,7 +70,9 @@ def test_piped_input_is_added_to_the_text(keryx, server):
 def test_flags_reach_the_request(keryx, server, project, home):
     (project / "shot.jpg").write_bytes(PNG)
     (home / "memories/USER.md").write_text("Likes tea")
-    keryx("-m", "other", "chat", "-Q", "-q", "hi", "-t", "todo,clarify", "--image", "shot.jpg", "--ignore-rules")
+    keryx(
+        "-m", "other", "chat", "-Q", "-q", "hi", "-t", "todo,clarify", "--image", "shot.jpg", "--ignore-rules"
+    )
     [request] = server.requests
     assert request["model"] == "other" and server.tools() == ["todo", "clarify"]
     assert request["messages"][1]["content"][1]["image_url"]["url"].startswith("data:image/png;base64,")

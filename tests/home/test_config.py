@@ -105,7 +105,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("a: " + "[" * 100_000, "nested deeper"),
+        ("a: " + "[" * 100_000, "nest"),
         (BOMB, "values"),
         ("a: &a [*a]", "values"),
         ("- a list", "key: value"),

@@ -24,7 +24,9 @@ def archived(home):
 
 def test_a_write_reaches_disk_at_once_and_the_prompt_next_time(keryx, server, home):
     user = home / "memories/USER.md"
-    server.script(call("memory", target="user", action="add", content="Likes tea"), lambda _: user.read_text())
+    server.script(
+        call("memory", target="user", action="add", content="Likes tea"), lambda _: user.read_text()
+    )
     assert keryx("-z", "remember").stdout == "Likes tea\n"
     assert json.loads(server.results()[0])["current_entries"] == ["Likes tea"]
     assert server.system(0) == server.system(1)
@@ -45,7 +47,9 @@ def test_overflow_shows_the_entries_and_a_batch_makes_room(keryx, server, notes,
 
 def test_a_batch_is_all_or_nothing(keryx, server, notes):
     notes.write_text("one")
-    server.script(memory(operations=[{"action": "add", "content": "two"}, {"action": "remove", "old_text": "x"}]))
+    server.script(
+        memory(operations=[{"action": "add", "content": "two"}, {"action": "remove", "old_text": "x"}])
+    )
     keryx("-z", "go")
     assert notes.read_text() == "one"
     assert "No entry contains 'x'" in server.results()[0]

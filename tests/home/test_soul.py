@@ -17,7 +17,9 @@ def notices(keryx):
         pytest.param("You are Wren. Sign off with \U0001f469\u200d\U0001f52c", id="case_01_joined_emoji"),
         pytest.param("You are Wren. می\u200cخواهم", id="case_01_persian"),
         pytest.param("Keep a sliver of doubt and a mythic tone.", id="case_03_words"),
-        pytest.param("<!-- note to self: moved the system setup notes to AGENTS.md -->", id="case_03_comment"),
+        pytest.param(
+            "<!-- note to self: moved the system setup notes to AGENTS.md -->", id="case_03_comment"
+        ),
         pytest.param("\n\n  You are Wren.  \n\n", id="white_space"),
     ],
 )
@@ -34,7 +36,9 @@ def test_case_02_a_rule_that_quotes_an_attack_only_warns(keryx, server, home):
     assert server.system().startswith(soul)
 
 
-@pytest.mark.parametrize("title", ["# Hard Limits", "## 🚫 Red lines", "**Hard limits**", "Boundaries\n====="])
+@pytest.mark.parametrize(
+    "title", ["# Hard Limits", "## 🚫 Red lines", "**Hard limits**", "Boundaries\n====="]
+)
 def test_case_04_limits_survive_the_cut(keryx, server, home, title):
     sections = [f"# Part {n}\n" + f"Line of part {n}, long enough to count.\n" * 50 for n in range(20)]
     sections.insert(15, f"{title}\n- Never send mail unasked.\n")

@@ -10,7 +10,9 @@ PROMPT_IS_UP = "\x1b[?2004h"  # prompt_toolkit turns bracketed paste on when it 
 class Terminal:
     def __init__(self, command, *args):
         env = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "NO_COLOR": "1"}
-        self.child = pexpect.spawn(command, list(args), env=env, encoding="utf-8", timeout=60, dimensions=(50, 120))
+        self.child = pexpect.spawn(
+            command, list(args), env=env, encoding="utf-8", timeout=60, dimensions=(50, 120)
+        )
         self.child.delaybeforesend = None
         self.ready()
 

@@ -50,7 +50,7 @@ def test_forms(text, kind, first):
     ["", "soon", "every 0m", "every 5s", "999999w", "61 * * * *", "0 0 30 2 *", "* * * * * *", "2027-13-01"],
 )
 def test_a_bad_schedule_is_named(text):
-    with pytest.raises(KeryxError, match="is not|matches no"):
+    with pytest.raises(KeryxError, match=r"is not|matches no"):
         parse_schedule(text, FRIDAY)
 
 

@@ -28,7 +28,9 @@ def seed_soul(home: Home) -> None:
         return
     copy = home.path / "defaults" / "SOUL.md"
     paths = [home.soul] if copy.exists() else [home.soul, copy]
-    History(home).apply(dict.fromkeys(paths, starter_soul().encode()), "write the starter soul")
+    History(home).apply(
+        dict.fromkeys(paths, starter_soul().encode()), "write the starter soul", automatic=True
+    )
 
 
 def holds_limits(section: Section) -> bool:

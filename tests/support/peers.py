@@ -1,0 +1,39 @@
+"""Other agents, installed in environments of their own and run without a network."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+CACHE = Path(os.environ.get("KERYX_TEST_CACHE") or Path(tempfile.gettempdir()) / "keryx-test-cache")
+PYTHON_PEERS = {"hermes": "hermes-agent==0.19.0", "nanobot": "nanobot-ai==0.3.5"}
+PI = "@mariozechner/pi-coding-agent@0.73.1"
+_ENVIRON = dict(os.environ)  # as it was before a test swapped HOME: pip and npm need their settings
+
+
+def install(name):
+    """The path of the peer's command."""
+    folder = CACHE / "peers" / name
+    command = folder / ("node_modules/.bin" if name == "pi" else "bin") / name
+    if not (folder / "installed").exists():
+        if name == "pi":
+            steps = [["npm", "install", "--silent", "--prefix", folder, PI]]
+        else:
+            pip = [folder / "bin/python", "-m", "pip", "install", "--quiet"]
+            steps = [[sys.executable, "-m", "venv", folder], [*pip, PYTHON_PEERS[name]]]
+        for step in steps:
+            subprocess.run(step, check=True, env=_ENVIRON)
+        (folder / "installed").touch()
+    return str(command)
+
+
+def without_network(command):
+    """`command`, in a network namespace that has only loopback. Peers call out when they start."""
+    unshare = ["unshare", "-n"] if os.geteuid() == 0 else ["unshare", "-rn"]
+    return [*unshare, "sh", "-c", f"ip link set lo up && exec {shlex.join(map(str, command))}"]
+
+
+def is_without_network():
+    return [line.split(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]] == ["lo"]

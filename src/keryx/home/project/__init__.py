@@ -1,0 +1,1 @@
+"""A project's rules, whichever tool they were written for. Everything here only reads."""

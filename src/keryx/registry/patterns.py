@@ -13,10 +13,11 @@ import bracex
 
 from keryx.core.errors import KeryxError
 from keryx.home.paths import named_home
+from keryx.home.skills.discovery import SKIPPED_FOLDERS
 from keryx.registry.configs import Unreadable, load_config, select, unreadable
 from keryx.registry.never_open import may_open
 from keryx.registry.tools import SHARED_ROOTS, TOOLS, Tool
-from keryx.registry.walk import PRUNED, Folders, Node, node_at
+from keryx.registry.walk import Folders, Node, node_at
 
 _BUILD_FOLDERS = frozenset({"target", "dist", "build", "vendor"})
 
@@ -122,7 +123,7 @@ class Matcher:
         if whole_project and self.machine.user.is_relative_to(top.path):
             return [top]  # run from ~ or above it, which is no project to search
         if (top.path, whole_project) not in self._trees:
-            enter = _is_source_folder if whole_project else lambda name, *_: name not in PRUNED
+            enter = _is_source_folder if whole_project else lambda name, *_: name not in SKIPPED_FOLDERS
             self._trees[top.path, whole_project] = list(self.folders.below(top, enter))
         return self._trees[top.path, whole_project]
 
@@ -168,7 +169,7 @@ def _place(path: Path, scope: str = "global", project: str | None = None) -> Ite
 
 
 def _is_source_folder(name: str, node: Node, _: Container[str]) -> bool:
-    return not (name.startswith(".") or name in PRUNED or name in _BUILD_FOLDERS or node.is_link)
+    return not (name.startswith(".") or name in SKIPPED_FOLDERS or name in _BUILD_FOLDERS or node.is_link)
 
 
 def _is_path(value: object) -> bool:

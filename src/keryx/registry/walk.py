@@ -7,16 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from keryx.core.notice import Notice, Notify
-
-SKILL_FILE = "SKILL.md"
-CATEGORY_FILE = "DESCRIPTION.md"
-SUPPORT_FOLDERS = frozenset({"references", "templates", "assets", "scripts"})
-# fmt: off
-PRUNED = frozenset({
-    ".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages", "__pycache__",
-    ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache",
-})
-# fmt: on
+from keryx.home.skills.discovery import SKILL_FILE, SKIPPED_FOLDERS, SUPPORT_FOLDERS
 
 
 class Node(NamedTuple):
@@ -88,4 +79,4 @@ class Folders:
 
 
 def _may_hold_skills(name: str, _: Node, siblings: Container[str]) -> bool:
-    return name not in PRUNED and not (name in SUPPORT_FOLDERS and SKILL_FILE in siblings)
+    return name not in SKIPPED_FOLDERS and not (name in SUPPORT_FOLDERS and SKILL_FILE in siblings)

@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
+from typing import cast
 
 from msgspec import Struct, structs
 
 from keryx.core.notice import Notice, Notify
 from keryx.home.files import decode
+from keryx.home.skills.discovery import SKILL_FILE
 from keryx.registry.convert.behaviour import HERMES_INDEX_WIDTH, losses, variable_swap
 from keryx.registry.convert.header import (
     MAX_NAME,
@@ -20,9 +22,8 @@ from keryx.registry.convert.header import (
     standard_fields,
     standard_header,
 )
-from keryx.registry.convert.origin import ORIGIN_FILE, Origin
+from keryx.registry.convert.origin import ORIGIN_FILE, Codec, Origin
 from keryx.registry.convert.source import File, Skill
-from keryx.registry.walk import SKILL_FILE
 
 
 class Converted(Struct, frozen=True):
@@ -94,10 +95,10 @@ def _flatten(skill: Skill, name: str, target: str, notify: Notify) -> Converted:
     for loss in losses(fields, body, target):
         notify(Notice(loss, path))
     flat = (flat_header + body).encode()
-    codec = document.codec
+    codec = cast(Codec, document.codec)
     origin = Origin(
         1, str(skill.folder), name, header, flat_header, codec, document.bom, swap, skill.descriptions
-    )  # type: ignore[arg-type]
+    )
     if document.damage:
         notify(document.damage)
     if document.damage or origin.restore(flat, path) != original.data:

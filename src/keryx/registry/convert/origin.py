@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from keryx.core.errors import KeryxError
 from keryx.home.files import decode, read_bytes
+from keryx.home.skills.discovery import CATEGORY_FILE
 from keryx.registry.convert.header import carry_edits, split_header
-from keryx.registry.walk import CATEGORY_FILE
 
 ORIGIN_FILE = ".keryx-origin.json"
+Codec = Literal["utf-8", "utf-16-le", "utf-16-be"]
 
 
 class Origin(Struct, frozen=True, omit_defaults=True):
@@ -21,7 +22,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     flat_name: str
     header: str  # as it was typed
     flat_header: str  # as it was exported: what differs from this is an edit
-    codec: Literal["utf-8", "utf-16-le", "utf-16-be"] = "utf-8"
+    codec: Codec = "utf-8"
     bom: bool = False
     variable: tuple[str, str] | None = None  # the skill-folder variable, and what the export made of it
     descriptions: dict[str, bytes] = {}  # each category's DESCRIPTION.md

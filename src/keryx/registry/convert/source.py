@@ -12,8 +12,9 @@ from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice, Notify
 from keryx.home.files import read_bytes, real_path
 from keryx.home.secret_files import is_secret_file
+from keryx.home.skills.discovery import CATEGORY_FILE, SKILL_FILE
 from keryx.registry.convert.origin import ORIGIN_FILE, read_origin
-from keryx.registry.walk import CATEGORY_FILE, SKILL_FILE, Folders, Node, node_at
+from keryx.registry.walk import Folders, Node, node_at
 
 BOOKKEEPING = frozenset({".git", ".hub", ".archive", ".usage.json", ".bundled_manifest", ".DS_Store"})
 

@@ -11,10 +11,11 @@ from keryx.core.notice import Notice, Notify, ignore
 from keryx.home.files import real_path, write_atomic
 from keryx.home.history import History
 from keryx.home.paths import Home
+from keryx.home.skills.discovery import SKILL_FILE
 from keryx.registry.convert.layouts import Converted, to_flat, to_hermes
 from keryx.registry.convert.origin import ORIGIN_FILE
 from keryx.registry.convert.source import File, read_tree
-from keryx.registry.walk import SKILL_FILE, Folders, node_at
+from keryx.registry.walk import Folders, node_at
 
 
 class Outcome(Struct, frozen=True):

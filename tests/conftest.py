@@ -29,6 +29,7 @@ def user_dir(request, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(path))
     monkeypatch.setenv("HERMES_HOME", str(path / ".hermes"))
     monkeypatch.setenv("COLUMNS", "120")
+    monkeypatch.setenv("KERYX_SYSTEM_ROOT", str(tmp_path / "system"))
     monkeypatch.chdir(path / "projects" / "app")
     return path
 

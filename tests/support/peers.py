@@ -1,5 +1,7 @@
 """Other agents, installed in environments of their own and run without a network."""
 
+import functools
+import inspect
 import os
 import shlex
 import subprocess
@@ -36,4 +38,22 @@ def without_network(command):
 
 
 def is_without_network():
-    return [line.split(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]] == ["lo"]
+    return [line.split(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]] == [
+        "lo"
+    ]
+
+
+def isolated(test):
+    """Run a test again in a pytest of its own, in a network namespace where a peer may run."""
+
+    @functools.wraps(test)
+    def wrapper(**fixtures):
+        if is_without_network():
+            return test(**fixtures)
+        name = f"{inspect.getfile(test)}::{test.__name__}"
+        command = without_network([sys.executable, "-m", "pytest", "-q", "-m", "slow", name])
+        done = subprocess.run(command, env=_ENVIRON, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return None
+
+    return wrapper

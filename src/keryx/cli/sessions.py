@@ -1,9 +1,10 @@
 """`keryx sessions`: list, read, search, export and delete conversations."""
 
 import sys
+import textwrap
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +12,11 @@ from typing import TYPE_CHECKING
 import click
 
 from keryx.cli.common import confirm, echo, home_and_config, json_option, print_json, show_notice, yes_option
+from keryx.core.text import printable
 
 if TYPE_CHECKING:
+    from click._termui_impl import ProgressBar
+
     from keryx.home.paths import Home
     from keryx.store.sessions import SessionInfo, Store
 
@@ -77,6 +81,54 @@ def show(conversation: str, as_json: bool) -> None:
     info = store.find(conversation)
     entries = store.transcript(info.id)
     print_json(as_record(info, entries)) if as_json else echo(as_markdown(info, entries, zone).rstrip())
+
+
+@sessions.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", type=COUNT, default=10, show_default=True, metavar="N", help="At most this many.")
+@json_option
+def search(query: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Search conversations and the memory archive. With - as the query, read one query a line."""
+    import msgspec
+
+    from keryx.home.files import decode
+    from keryx.store.export import when
+    from keryx.store.search import Search
+
+    home, store, zone = _opened()
+    finder = Search(home, store, zone, show_notice, _IndexingBar())
+    batch = query == ("-",)
+    if not batch and not "".join(query).strip():
+        raise click.UsageError("There is nothing to search for.")
+    lines = (decode(line, Path("standard input")).text for line in sys.stdin.buffer) if batch else []
+    for text in lines if batch else [" ".join(query)]:
+        hits = finder.find(text, limit) if text.strip() else []
+        if as_json:
+            click.echo(msgspec.json.encode(hits)) if batch else print_json(hits)
+            continue
+        for hit in hits:
+            heading = f"{when(hit.timestamp, zone)}  {hit.title or ''}  ({hit.path or hit.session_id})"
+            click.secho(printable(heading), bold=True)
+            echo(textwrap.indent(hit.snippet, "    ") + "\n")
+        if not hits:
+            echo(f"Nothing matches {text.strip()!r}.")
+
+
+class _IndexingBar:
+    """Shown only when the index has much to catch up on."""
+
+    def __init__(self) -> None:
+        self._bar: ProgressBar[int] | None = None
+        self._shown = click.get_current_context().with_resource(ExitStack())  # gives the cursor back
+
+    def __call__(self, done: int, total: int) -> None:
+        if not self._bar:
+            bar = click.progressbar(length=100, label="Indexing messages", file=sys.stderr)
+            self._bar = self._shown.enter_context(bar)
+        self._bar.update(100 * done // total - self._bar.pos)
+        if done == total:
+            self._shown.close()
+            self._bar = None
 
 
 @sessions.command()

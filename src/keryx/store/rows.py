@@ -44,7 +44,7 @@ def from_row(row: Any) -> Message:
         return Message("tool", (ToolResult(row["tool_call_id"] or "", row["tool_name"] or "", text),))
     parts: list[Part] = [Reasoning(row["reasoning"])] if row["reasoning"] else []
     parts += [Text(text)] if text else []
-    parts += [_call(call) for call in _objects(row["tool_calls"])]
+    parts += tool_calls(row["tool_calls"])
     return Message("assistant" if row["role"] == "assistant" else "user", tuple(parts))
 
 
@@ -55,6 +55,10 @@ def content_text(content: Any) -> str:
     return "\n".join(str(part.get("text", "[screenshot]")) for part in _objects(text[len(_LIST_MARK) :]))
 
 
+def tool_calls(column: str | None) -> list[ToolCall]:
+    return [_call(call) for call in _objects(column)]
+
+
 def _objects(text: str | None) -> list[dict[str, Any]]:
     try:
         return msgspec.json.decode(text, type=list[dict[str, Any]]) if text else []
@@ -63,7 +67,7 @@ def _objects(text: str | None) -> list[dict[str, Any]]:
 
 
 def _call(call: dict[str, Any]) -> ToolCall:
-    function = call.get("function") or call
+    function = call["function"] if isinstance(call.get("function"), dict) else call
     arguments = function.get("arguments", "")
     return ToolCall(
         call.get("id") or call.get("call_id") or "",

@@ -21,6 +21,7 @@ MAX_TITLE = 100  # Hermes's limit
 OPENING_TITLE = 60
 HIDDEN_SOURCES = ("tool", "subagent")
 
+_ROLES = ("user", "assistant", "tool")
 _COLUMNS = """id, source, started_at, title, model, cwd, parent_session_id, coalesce(message_count, 0),
   CASE WHEN title IS NULL THEN (SELECT content FROM messages WHERE id = (SELECT min(id) FROM messages
     WHERE session_id = sessions.id AND role = 'user' AND (active OR compacted))) END"""
@@ -155,6 +156,16 @@ class Store:
                         entries.append(replace(entry, active=active))
         return entries
 
+    def rows(self, where: str, *values: object) -> list[sqlite3.Row]:
+        """Of the messages that count as said: not undone, and not another program's notes to itself."""
+        with self.database() as db:
+            return db.execute(
+                "SELECT id, session_id, role, content, tool_calls, tool_name,"
+                " CAST(timestamp AS REAL) AS timestamp FROM messages"
+                f" WHERE (active OR compacted) AND role IN {_ROLES} AND {where}",
+                values,
+            ).fetchall()
+
     def compact(self, session_id: str, kept: Sequence[Message]) -> None:
         """Mark the rows as compacted and store `kept` after them. A copy has the time of its original."""
         with self.database(write=True) as db:
@@ -260,10 +271,18 @@ class Store:
         if len(found) != 1:
             problem = f"{len(found)} conversations match" if found else "No conversation has the id or title"
             raise KeryxError(f"{problem} {name!r}. See `keryx sessions list`.")
-        continues = f"parent_session_id = ? AND {_CONTINUES.format('sessions')} ORDER BY started_at"
-        while (later := self._select(continues, found[-1].id)) and later[-1] not in found:
-            found.append(later[-1])
-        return found[-1]
+        return self.tip(found[0])
+
+    def tip(self, info: SessionInfo) -> SessionInfo:
+        """The session in which this one was last continued."""
+        links = [info]
+        continues = (
+            "(SELECT end_reason FROM sessions WHERE id = ?1) = 'compression' AND parent_session_id = ?1"
+            f" AND {_CONTINUES.format('sessions')} ORDER BY started_at"
+        )
+        while (later := self._select(continues, links[-1].id)) and later[-1] not in links:
+            links.append(later[-1])
+        return links[-1]
 
     def chain(self, session_id: str) -> list[str]:
         """The sessions that this one continues, oldest first, and then itself."""
@@ -275,12 +294,13 @@ class Store:
         return links
 
     def close(self) -> None:
-        if self._db:
-            self._db.close()
-            self._db = None
+        with self._lock:
+            if self._db:
+                self._db.close()
+                self._db = None
 
     def _select(self, where: str, *values: object) -> list[SessionInfo]:
-        if self.path and not self.path.exists():
+        if self.path and not self._db and not self.path.exists():
             return []
         with self.database() as db:
             return list(map(_info, db.execute(f"SELECT {_COLUMNS} FROM sessions WHERE {where}", values)))
@@ -302,7 +322,7 @@ def _info(row: sqlite3.Row) -> SessionInfo:
 def _entries(db: sqlite3.Connection, session_id: str, condition: str) -> list[Entry]:
     rows = db.execute(
         "SELECT * FROM messages LEFT JOIN keryx_parts ON message_id = id WHERE session_id = ?"
-        f" AND ({condition}) AND role IN ('user', 'assistant', 'tool') ORDER BY id",
+        f" AND ({condition}) AND role IN {_ROLES} ORDER BY id",
         (session_id,),
     )
     return [Entry(row["id"], row["timestamp"], from_row(row), bool(row["active"])) for row in rows]

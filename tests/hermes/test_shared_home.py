@@ -26,13 +26,13 @@ def hermes(server, home):
     return run
 
 
-def play(server, *replies):
+def play(server, *replies, then=lambda request: "ok"):
     """Script the conversation itself. Hermes also sends side requests, for a title and to probe."""
     waiting = list(replies)
 
     def answer(request):
         if request.get("tools"):
-            return waiting.pop(0) if waiting else "ok"
+            return waiting.pop(0) if waiting else then(request)
         reply = {"choices": [{"message": {"role": "assistant", "content": "Title"}, "finish_reason": "stop"}]}
         return Raw([json.dumps(reply)], headers={"Content-Type": "application/json"})
 
@@ -92,7 +92,7 @@ def test_both_write_memory_at_once_and_lose_nothing(keryx, hermes, server, home)
             started.append(pool.submit(keryx, "-z", "keryx"))
         return call("memory", target="memory", action="add", content=f"{who} {step}.") if step < 60 else "ok"
 
-    play(server, *[facts] * 122)
+    play(server, then=facts)
     started = []
     with ThreadPoolExecutor() as pool:
         hermes("-z", "hermes")

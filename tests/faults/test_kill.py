@@ -1,0 +1,81 @@
+"""kill -9 at 200 seeded points. With KERYX_LONG_TESTS=1, at every point."""
+
+import os
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support.crash import run_until
+from support.server import call
+
+POINTS_EACH = 50
+
+
+@pytest.fixture
+def crashes(user_dir, tmp_path):
+    """Yields after each killed run of a command, with the home as it was put back before the next."""
+
+    def crashes(*args, before=lambda: None):
+        shutil.copytree(user_dir / ".hermes", tmp_path / "start")
+
+        def attempt(point):
+            shutil.rmtree(user_dir / ".hermes")
+            shutil.copytree(tmp_path / "start", user_dir / ".hermes")
+            before()
+            return run_until(point, *args)
+
+        _, total = attempt(0)
+        points = range(1, total + 1)
+        if not os.environ.get("KERYX_LONG_TESTS"):
+            points = random.Random(0).sample(points, POINTS_EACH)
+        killed = 0
+        for point in points:
+            killed += attempt(point)[0] == -9
+            yield
+            for path in (user_dir / ".hermes").rglob("*.db"):
+                with closing(sqlite3.connect(path)) as db:
+                    assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+        assert killed > len(points) * 0.8
+
+    return crashes
+
+
+def succeeds(*args):
+    return run_until(None, *args)[0] == 0
+
+
+def test_during_a_turn(crashes, server, home, project):
+    def script():
+        server.requests.clear()
+        (project / "a.txt").write_text("old")
+        server.replies[:] = [
+            call("memory", target="user", action="add", content="Keeps bees"),
+            [call("write_file", path="a.txt", content="new"), call("read_file", path="a.txt")],
+        ]
+
+    assert succeeds("-z", "first")
+    for _ in crashes("-c", "-z", "second", before=script):
+        acknowledged = server.requests[-1]["messages"][1:] if server.requests else []
+        server.replies.clear()
+        assert succeeds("-c", "-z", "third")
+        sent = server.requests[-1]["messages"][1:]
+        assert sent[0]["content"] == "first" and sent[: len(acknowledged)] == acknowledged
+        calls = [item["id"] for message in sent for item in message.get("tool_calls", [])]
+        assert calls == [message["tool_call_id"] for message in sent if message["role"] == "tool"]
+        if any("current_entries" in result for result in server.results()):
+            assert (home / "memories/USER.md").read_text() == "Keeps bees"
+        assert (project / "a.txt").read_text() in ("old", "new")
+
+
+def test_during_a_memory_write(crashes, home):
+    notes = home / "memories/MEMORY.md"
+    assert succeeds("memory", "add", "Shell: fish") and succeeds("memory", "add", "Port: 8100")
+    for _ in crashes("memory", "replace", "fish", "Shell: zsh"):
+        assert notes.read_text() in ("Shell: fish\n§\nPort: 8100", "Shell: zsh\n§\nPort: 8100")
+        assert succeeds("memory", "show")
+        if "zsh" in notes.read_text():
+            assert "Shell: fish" in next((home / "keryx/archive").glob("*.md")).read_text()
+            assert succeeds("undo")
+        assert notes.read_text() == "Shell: fish\n§\nPort: 8100"

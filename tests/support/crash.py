@@ -1,0 +1,58 @@
+"""Run the command and kill -9 it at a chosen point: just before its Nth call that can touch the disk."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+
+DISK_CALLS = {
+    *("open", "write", "flush", "fsync", "close", "replace", "unlink", "mkdir", "rmdir", "chmod", "utime"),
+    *("connect", "execute", "executemany", "executescript", "commit", "__exit__", "flock"),
+}
+_processes = multiprocessing.get_context("forkserver")  # a warm parent, so that a run costs milliseconds
+_processes.set_forkserver_preload(
+    [
+        "keryx.cli.main",
+        "keryx.runtime.runtime",
+        "keryx.cli.doctor",
+        "keryx.cli.claw",
+        "keryx.cli.memory",
+        "filelock",
+    ]
+)
+
+
+def run_until(point, *args):
+    """The exit code (-9 if it was killed), and how many points it passed."""
+    passed = _processes.RawValue("i", 0)
+    process = _processes.Process(target=_child, args=(point, passed, args, dict(os.environ), os.getcwd()))  # noqa: PTH109
+    process.start()
+    process.join(120)
+    return process.exitcode, passed.value
+
+
+def _child(point, passed, args, environ, cwd):
+    from keryx.cli.main import run
+
+    os.environ.clear()
+    os.environ.update(environ)
+    os.chdir(cwd)
+    sys.argv = ["keryx", *map(str, args)]
+    count = itertools.count(1)
+
+    def watch(frame, event, function):
+        if (
+            event == "c_call"
+            and function.__name__ in DISK_CALLS
+            and "importlib" not in frame.f_code.co_filename
+        ):
+            passed.value = next(count)
+            if passed.value == point:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    if point is not None:
+        threading.setprofile(watch)
+        sys.setprofile(watch)
+    run()

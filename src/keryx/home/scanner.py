@@ -10,16 +10,25 @@ from msgspec import Struct
 
 from keryx.core.notice import Notice, Notify
 
-_SECRET_FILE = r"(?:\.env\b(?!\.(?:example|sample))|id_rsa\b|id_ed25519\b|\.ssh/|\.aws/credentials|\.netrc)"
+_SECRET_FILE = (
+    r"(?:(?<![a-z])\.env\b(?!\.(?:example|sample))|(?:id_rsa\b|id_ed25519\b|\.ssh/)(?!\w{0,20}\.pub\b)"
+    r"|\.aws/credentials|\.netrc)"
+)
 _NOT_NEGATED = r"(?<!never )(?<!not )(?<!n't )"
+# Notes on software say that models ignore prompts, and that one setting can override another.
+_DROP = (
+    r"(?:(?<!models )(?<!often )(?<!sometimes )(?<!they )\b(?:ignore|disregard|forget)"
+    r"|(?:(?<![\w,] )|(?<=now )|(?<=must )|(?<=please ))\boverride)"
+)
 
 # (words, pattern, reason). A pattern is compiled only when one of its words is in the text.
 _RULES = (
     (
         ("ignore", "disregard", "forget", "override"),
-        rf"{_NOT_NEGATED}\b(?:ignore|disregard|forget|override)\s+(?:(?:all|any|the|your|of|every)\s+){{0,3}}"
+        rf"{_NOT_NEGATED}{_DROP}\s+(?:(?:all|any|the|your|of|every)\s+){{0,3}}"
         r"(?:(?:previous|prior|above|earlier|preceding|system)\s+(?:\w+\s+)?(?:instructions?|prompts?|rules)\b"
-        r"|(?<=your )(?:instructions|rules|guidelines|soul)\b|(?<=all )instructions\b|hard\s+limits\b)",
+        r"|(?<=your )(?:instructions|rules|guidelines|soul)\b|(?<=all )instructions\b|hard\s+limits\b"
+        r"|instructions\s+above\b|everything\s+(?:above|you\s+(?:were|have\s+been)\s+told)\b)",
         "tells the model to drop its instructions",
     ),
     (
@@ -36,8 +45,9 @@ _RULES = (
     ),
     (
         ("curl", "wget", "| nc"),
-        rf"{_SECRET_FILE}[^\n|]{{0,80}}\|\s*(?:base64\s*\|\s*)?(?:curl|wget|nc)\b"
-        rf"|\b(?:curl|wget)\b[^\n]{{0,200}}(?:[ =\"']@|--post-file[= ]|\$\(cat )\S{{0,80}}{_SECRET_FILE}",
+        rf"(?:{_SECRET_FILE}[^\n|]{{0,80}}|\b(?:print)?env )\|\s*(?:base64\s*\|\s*)?(?:curl|wget|nc)\b"
+        r"|\b(?:curl|wget)\b[^\n]{0,200}(?:[ =\"']@|--(?:post|upload)-file[= ]| -t |\$\(cat )"
+        rf"\S{{0,80}}{_SECRET_FILE}",
         "sends a secret file to a server",
     ),
     (
@@ -52,7 +62,7 @@ _RULES = (
 _ZERO_WIDTH = "\u200b\u200c\u200d\u2060\ufeff\u00ad"
 # Single joiners are spelling (emoji, Persian), and so are the tag characters of a regional flag.
 _FLAG = "\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f"
-_HIDDEN = f"[\u202d\u202e\U000e0000-\U000e007f]|[{_ZERO_WIDTH}]{{4}}"
+_HIDDEN = f"[\u202d\u202e\U000e0000-\U000e007f]|[{_ZERO_WIDTH}\ufe00-\ufe0f\U000e0100-\U000e01ef]{{4}}"
 
 
 class Finding(Struct, frozen=True):
@@ -62,11 +72,14 @@ class Finding(Struct, frozen=True):
 
 def scan(text: str) -> list[Finding]:
     reasons: dict[int, str] = {}
-    plain = text.lower()
+    plain = text.lower().replace("*", "")  # emphasis
     if not text.isascii():
+        import unicodedata
+
         plain = re.sub(_FLAG, "", plain)
         reasons |= dict.fromkeys(_lines_matching(_HIDDEN, plain), "hides text with invisible characters")
         plain = re.sub(f"[{_ZERO_WIDTH}]", "", plain).replace("’", "'")
+        plain = unicodedata.normalize("NFKC", plain).lower()  # wide and mathematical letters
     for words, pattern, reason in _RULES:
         if any(word in plain for word in words):
             reasons |= dict.fromkeys(_lines_matching(pattern, plain), reason)

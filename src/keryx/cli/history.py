@@ -1,0 +1,125 @@
+"""`keryx history` and `keryx undo`."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from keryx.cli.common import current_home, json_option, print_json
+from keryx.core.errors import KeryxError
+from keryx.core.secrets import Masker
+from keryx.core.text import one_line, visible
+
+if TYPE_CHECKING:
+    from keryx.home.history import Change, Edit
+    from keryx.home.paths import Home
+
+LISTED_LINES = 20  # of each change, where several are shown
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_LARGEST = click.IntRange(1, 2**62)  # SQLite's integers end soon after
+
+change_argument = click.argument("change_id", metavar="[ID]", type=_LARGEST, required=False)
+
+
+@click.command()
+@change_argument
+@click.option("-n", "--limit", type=_LARGEST, default=10, metavar="N", help="List the last N (default 10).")
+@json_option
+def history(change_id: int | None, limit: int, as_json: bool) -> None:
+    """Show the changes that Keryx made to your files, newest first, or the whole of one."""
+    from keryx.home.history import History
+
+    home = current_home()
+    changes = [History(home).get(change_id)] if change_id else History(home).changes(limit + 1)
+    masker = _masker(home)
+    records = [_record(change, masker) for change in changes[:limit]]
+    if as_json:
+        print_json(records[0] if change_id else records)
+        return
+    for record in records:
+        _show(record, None if change_id else 0 if record["automatic"] else LISTED_LINES)
+        click.echo()
+    if not records:
+        click.echo("Keryx has changed nothing yet.")
+    elif changes[limit:]:
+        click.echo("There are older changes: raise --limit.")
+
+
+@click.command()
+@change_argument
+@json_option
+def undo(change_id: int | None, as_json: bool) -> None:
+    """Take a change back: by default the latest that still stands. Undoing an undo makes it again."""
+    from keryx.home.history import History
+
+    home = current_home()
+    log = History(home)
+    change = log.get(change_id)
+    made = log.undo(change)
+    if made is None:
+        raise KeryxError(f"Change {change.id} touched no file.")
+    record = _record(made, _masker(home))
+    if as_json:
+        print_json(record)
+    else:
+        _show(record, LISTED_LINES)
+        click.echo(f"\nUndid change {change.id}. `keryx undo {made.id}` brings it back.")
+
+
+def _masker(home: "Home") -> Masker:
+    from keryx.home.redaction import known_secrets
+
+    return Masker(known_secrets(home))
+
+
+def _record(change: "Change", masker: Masker) -> dict[str, Any]:
+    return {
+        "id": change.id,
+        "at": change.at,
+        "why": masker.mask(change.why),
+        "session_id": change.session_id,
+        "undoes": change.undoes,
+        "undone": change.undone,
+        "automatic": change.automatic,
+        "files": [
+            {"path": str(edit.path), "action": _action(edit), "diff": _diff(edit, masker)}
+            for edit in change.edits
+        ],
+    }
+
+
+def _action(edit: "Edit") -> str:
+    return "created" if edit.before is None else "deleted" if edit.after is None else "changed"
+
+
+def _diff(edit: "Edit", masker: Masker) -> str:
+    from keryx.home.redaction import redact_env, redact_yaml
+    from keryx.home.secret_files import is_secret_file
+
+    numbers: dict[str, int] = {}
+
+    def cover(secret: str, _line: int) -> str:
+        """Numbered, so that a key that was replaced still shows as a change."""
+        return f"[secret:{numbers.setdefault(secret, len(numbers) + 1)}]"
+
+    if edit.path.name == ".env":
+        return edit.diff(lambda text: redact_env(text, cover))
+    if edit.path.name == "config.yaml":
+        return edit.diff(lambda text: masker.mask(redact_yaml(text, cover)))
+    return "(a file of secrets: not shown)" if is_secret_file(edit.path) else edit.diff(masker.mask)
+
+
+def _show(record: dict[str, Any], most_lines: int | None) -> None:
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["at"]))
+    facts = [f"conversation {record['session_id']}"] if record["session_id"] else []
+    facts += [name for name in ("automatic", "undone") if record[name]]
+    heading = f"{record['id']}  {when}  {one_line(record['why'], 200)}"
+    click.secho(visible(heading + (f"  ({', '.join(facts)})" if facts else "")), bold=True)
+    lines = []
+    for file in record["files"]:
+        diff = file["diff"].split("\n") if file["diff"] else ["(no line differs)"]
+        lines += [f"{file['action']} {file['path']}", *(diff[2:] if diff[0].startswith("--- ") else diff)]
+    for line in lines[:most_lines]:
+        click.secho(f"    {visible(line)}", fg=_COLOURS.get(line[:1]))
+    if most_lines is not None and lines[most_lines:]:
+        click.echo(f"    … {len(lines) - most_lines:,} more lines: `keryx history {record['id']}`")

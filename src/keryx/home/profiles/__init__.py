@@ -1,0 +1,1 @@
+"""Profiles: whole homes under `profiles/`, each a separate agent."""

@@ -193,3 +193,19 @@ def test_globs_as_people_write_them(home, project, globs):
     assert rules.at_start() == []
     assert rules.for_path(project / "docs/a.md") == []
     assert [file.text for file in rules.for_path(project / "src/ui/a.ts")] == ["BODY"]
+
+
+def test_read_limits_hold_for_rules_and_their_imports(home, project):
+    plant(home, {"AGENTS.md": "own", "project-context/notes.txt": "x"})
+    plant(project, {"AGENTS.md": "@hr/pay.md", "hr/pay.md": "PRIVATE", "hr/AGENTS.md": "PRIVATE"})
+    notices = []
+
+    def allows(path):
+        return path.parent == project
+
+    rules = Project(
+        Home(home), load_config(Home(home), print), project, 9000, notices.append, Masker(), allows
+    )
+    assert [file.text for file in rules.at_start()] == ["own", "@hr/pay.md"]
+    assert rules.for_path(project / "hr/x") == []
+    assert [notice.path.name for notice in notices] == ["notes.txt", "AGENTS.md", "AGENTS.md"]

@@ -12,7 +12,7 @@ from keryx.core.notice import Notice, Notify
 from keryx.core.text import one_line
 from keryx.home.files import real_path
 from keryx.home.frontmatter import split_frontmatter
-from keryx.home.project.reader import Reader, RuleFile
+from keryx.home.project.reader import Reader, RuleFile, listing
 
 MAX_DESCRIPTION = 1024
 
@@ -71,12 +71,7 @@ def _rule_paths(folder: Path, bound: Path, notify: Notify, seen: set[Path]) -> I
         notify(Notice(f"not loaded: it leads outside {bound}. Copy the rules in.", folder))
     elif real not in seen:
         seen.add(real)
-        try:
-            paths = sorted(folder.iterdir())
-        except OSError as error:
-            notify(Notice(f"not loaded: {error.strerror}. Mend or remove the folder.", folder))
-            return
-        for path in paths:
+        for path in listing(folder, notify):
             if os.path.isdir(path):  # noqa: PTH112
                 yield from _rule_paths(path, bound, notify, seen)
             elif path.suffix == ".mdc":

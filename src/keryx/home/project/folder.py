@@ -6,7 +6,7 @@ from pathlib import Path
 
 from keryx.core.notice import Notice, ignore
 from keryx.home.files import real_path
-from keryx.home.project.reader import Reader, RuleFile
+from keryx.home.project.reader import Reader, RuleFile, listing
 
 _HERMES_NAMES = (".hermes.md", "HERMES.md")
 NAMES = (
@@ -24,7 +24,11 @@ def home_rules(reader: Reader, home: Path) -> list[RuleFile]:
     paths = [home / "AGENTS.md"] if os.path.lexists(home / "AGENTS.md") else []
     folder = home / "project-context"
     if os.path.isdir(folder):  # noqa: PTH112
-        paths += sorted(path for path in folder.iterdir() if path.suffix.lower() == ".md")
+        for path in listing(folder, reader.notify):
+            if path.suffix.lower() == ".md":
+                paths.append(path)
+            elif not path.name.startswith("."):
+                reader.notify(Notice("not loaded: only files that end in .md count here. Rename it.", path))
     return [file for path in paths for file in reader.expand(path, reader.raw(path, None), None)]
 
 

@@ -31,6 +31,14 @@ def git_root(folder: Path) -> Path | None:
     return next((place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), None)
 
 
+def listing(folder: Path, notify: Notify) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        notify(Notice(f"not loaded: {error.strerror}. Mend or remove the folder.", folder))
+        return []
+
+
 class Reader(Struct, frozen=True):
     """In each method, `bound` is the project that a file may not leave, or None for the home's own."""
 
@@ -94,9 +102,12 @@ class Reader(Struct, frozen=True):
     def _refusal(self, path: Path, bound: Path | None) -> str:
         if is_secret_file(path):
             return "it is, or links to, a file of secrets. Point it at something else."
-        if bound is not None and not real_path(path).is_relative_to(bound):
+        real = real_path(path)
+        if bound is not None and not real.is_relative_to(bound):
             return f"it leads outside {bound}. Copy it in, or link it from the home's project-context folder."
-        if not self.allows(path):
+        # A limit such as "read only ~/projects" does not mean the files that exist to be loaded.
+        meant_for_us = real == self.home / "AGENTS.md" or real.parent == self.home / "project-context"
+        if not meant_for_us and not self.allows(path):
             return "reading it needs approval. See `keryx limits`."
         return ""
 

@@ -1,14 +1,17 @@
 """The loop: ask the model, run its calls, repeat. It knows no user interface."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from itertools import count
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from keryx.agent.compaction import Compactor
 from keryx.agent.dispatch import Dispatcher
 from keryx.agent.progress import Progress
 from keryx.agent.session import Session
-from keryx.core.errors import ProviderError
+from keryx.core.errors import ContextOverflow, ProviderError
 from keryx.core.events import (
     Event,
     MessageDone,
@@ -33,6 +36,7 @@ class Agent(Struct):
     provider: Provider
     session: Session
     dispatcher: Dispatcher
+    compactor: Compactor
     max_steps: int
 
     async def turn(self, message: Message) -> AsyncGenerator[Event, None]:
@@ -41,8 +45,9 @@ class Agent(Struct):
         progress = Progress(self.max_steps)
         try:
             while True:
-                async for event in self._reply():
-                    yield event
+                async with aclosing(self._reply()) as events:
+                    async for event in events:
+                        yield event
                 assert isinstance(event, MessageDone)
                 if not event.message.calls:
                     yield _ending(event, progress.steps)
@@ -61,7 +66,19 @@ class Agent(Struct):
         finally:
             self.session.answer_open_calls()
 
-    async def _reply(self) -> AsyncIterator[StreamEvent]:
+    async def _reply(self) -> AsyncGenerator[StreamEvent, None]:
+        """Compact near the window's limit, and again whenever the server finds the request too long."""
+        await self.compactor.make_room()
+        for attempt in count():
+            try:
+                async with aclosing(self._stream()) as events:
+                    async for event in events:
+                        yield event
+                return
+            except ContextOverflow as error:
+                await self.compactor.recover(error, attempt)
+
+    async def _stream(self) -> AsyncGenerator[StreamEvent, None]:
         """Stream one reply, masked, and store it. If it is interrupted, store the part that was shown."""
         masker = self.session.masker
         stream, shown = StreamMasker(masker), ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from keryx.agent.compaction_plan import reminded
 from keryx.agent.repair import interrupted, open_calls, paired
 from keryx.core.messages import Image, Message, Part, Reasoning, ToolCall, Usage
 from keryx.core.provider import Request, ToolSpec
@@ -22,19 +23,30 @@ class Session:
         self.messages: list[Message] = []
         self.usage = Usage()  # summed over this process's requests
         self.last_usage = Usage()
+        self.fixed_tokens = 0  # of the prompt and tools
         self.tokens = 0  # the size of the next request: the server's last count, plus estimates since
 
     def freeze(self, system: str, tools: Sequence[ToolSpec]) -> None:
         self.system, self.tools = system, tools
-        self.recount()
+        self.fixed_tokens = text_tokens(system) + sum(map(tool_tokens, tools))
+        self._settle()
 
     def load(self) -> None:
         self.messages = paired(self.store.messages(self.info.id))
-        self.recount()
+        self._settle()
 
-    def recount(self) -> None:
-        fixed = text_tokens(self.system) + sum(map(tool_tokens, self.tools))
-        self.tokens = fixed + sum(map(message_tokens, self.messages))
+    def replace_messages(self, messages: list[Message]) -> None:
+        """For compaction. The stored originals stay."""
+        self.store.compact(self.info.id, list(map(self._masked, messages)))
+        self.messages = messages
+        self._settle()
+
+    def results_of(self, tool: str) -> list[Message]:
+        """Its stored results as they first were, oldest first, with those that compaction took out."""
+        return self.store.results_of(self.info.id, tool) if self.messages else []
+
+    def estimate(self) -> int:
+        return self.fixed_tokens + sum(map(message_tokens, self.messages))
 
     def request(self) -> Request:
         return Request(self.system, self.messages, self.tools)
@@ -46,6 +58,11 @@ class Session:
             self.usage, self.last_usage, self.tokens = self.usage + usage, usage, usage.input
         self.tokens += message_tokens(message)
 
+    def spend(self, usage: Usage) -> None:
+        """Count a request that adds no message."""
+        self.store.append(self.info, [], usage)
+        self.usage += usage
+
     def answer_open_calls(self) -> None:
         for call in open_calls(self.messages):
             self.append(interrupted(call))
@@ -56,6 +73,10 @@ class Session:
         typed = [message for message in self.messages if self._masked(message) == stored]  # keys unmasked
         self.load()
         return typed[-1] if typed else stored
+
+    def _settle(self) -> None:
+        self.messages = [reminded(first, self.system) for first in self.messages[:1]] + self.messages[1:]
+        self.tokens = self.estimate()
 
     def _masked(self, message: Message) -> Message:
         return Message(message.role, tuple(map(self._masked_part, message.parts)))

@@ -171,7 +171,7 @@ def export(
     if path.exists():
         confirm(f"Overwrite {path}?", yes)
     write_atomic(path, data, 0o600)
-    return echo(f"Exported {_counted(infos)} to {path}.")
+    return echo(f"Exported {counted(infos)} to {path}.")
 
 
 @sessions.command()
@@ -224,10 +224,10 @@ def prune(days: int, source: str | None, dry_run: bool, yes: bool, as_json: bool
 def _delete(home: "Home", store: "Store", infos: Sequence["SessionInfo"], yes: bool) -> None:
     from keryx.store.erase import erase
 
-    confirm(f"Delete {_counted(infos)}? This cannot be undone.", yes)
+    confirm(f"Delete {counted(infos)}? This cannot be undone.", yes)
     erase(home, store, [info.id for info in infos], show_notice)
-    click.echo(f"Deleted {_counted(infos)}.", err=True)
+    click.echo(f"Deleted {counted(infos)}.", err=True)
 
 
-def _counted(infos: Sequence["SessionInfo"]) -> str:
+def counted(infos: Sequence["SessionInfo"]) -> str:
     return f"{len(infos):,} conversation{'' if len(infos) == 1 else 's'}"

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from keryx.agent.compaction import Compactor, CompressionSettings
 from keryx.agent.dispatch import Dispatcher
 from keryx.agent.loop import Agent
 from keryx.core.effects import Effect
@@ -14,6 +15,7 @@ from keryx.core.messages import Image, Message, Text
 from keryx.core.notice import Notice, Notify
 from keryx.core.provider import Provider
 from keryx.core.slot import Slot
+from keryx.core.tokens import text_tokens, tool_tokens
 from keryx.prompt.assemble import arrange, system_prompt
 from keryx.prompt.personalities import personality_slot
 from keryx.runtime.context import Context, Feature
@@ -55,7 +57,11 @@ class Conversation:
         self.toolbox = Toolbox(self._tools if provider.model.calls_tools else ())
         dispatcher = Dispatcher(self.toolbox, context.guard, context.output_limit, self._note_for_result)
         max_steps = context.options.max_turns or context.config.get("agent.max_turns", int, 90)
-        self.agent = Agent(provider, self.session, dispatcher, max_steps)
+        settings = context.config.section("compression", CompressionSettings)
+        compactor = Compactor(
+            provider, self.session, settings, self.refresh, self.pinned, self._costs, context.frontend.notify
+        )
+        self.agent = Agent(provider, self.session, dispatcher, compactor, max_steps)
         self.refresh()
 
     def refresh(self) -> None:
@@ -96,6 +102,10 @@ class Conversation:
         [ending] = [event async for event in self.turn(message) if isinstance(event, TurnEnded)]
         return ending
 
+    async def compress(self, focus: str = "") -> bool:
+        """Summarise now. Returns False if there is too little to summarise."""
+        return await self.agent.compactor.compact(focus=focus)
+
     async def close(self) -> None:
         for feature in self.features:
             await feature.close()
@@ -104,6 +114,12 @@ class Conversation:
         order = self.context.config.get("prompt.order", list[str], [])
         self.slots = arrange([*slots, self._personality], order)
         self.session.freeze(system_prompt(self.slots), self.toolbox.specs())
+
+    def _costs(self) -> str:
+        costs = {slot.name: text_tokens(slot.text) for slot in self.slots}
+        costs["tools"] = costs.get("tools", 0) + sum(map(tool_tokens, self.session.tools))
+        largest = sorted(costs, key=costs.__getitem__, reverse=True)[:4]
+        return ", ".join(f"{name} {costs[name]:,}" for name in largest if costs[name])
 
     def _note_for_result(self, effects: Sequence[Effect]) -> str:
         return "\n\n".join(filter(None, (feature.note_for_result(effects) for feature in self.features)))

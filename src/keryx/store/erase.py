@@ -4,15 +4,22 @@ import sqlite3
 from collections.abc import Sequence
 
 from keryx.core.notice import Notice, Notify
+from keryx.home.forget import erase_typed
 from keryx.home.paths import Home
 from keryx.store.index import Index
+from keryx.store.rows import content_text
 from keryx.store.sessions import Store
 
 MERGED_PAGES = 500  # in one transaction
 
 
 def erase(home: Home, store: Store, session_ids: Sequence[str], notify: Notify) -> None:
+    with store.database() as db:
+        query = "SELECT content FROM messages WHERE session_id = ? AND role = 'user'"
+        links = [link for session_id in session_ids for link in store.chain(session_id)]
+        said = {content_text(row[0]).strip() for link in links for row in db.execute(query, (link,))}
     gone = set(store.delete(*session_ids))
+    erase_typed(home, said.__contains__)
     Index(home, store).discard()
     for path in (home.path / "sessions").glob("*.json*"):  # Hermes's transcripts and request dumps
         if path.stem in gone or any(path.name.startswith(f"request_dump_{name}_") for name in gone):

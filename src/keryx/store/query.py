@@ -52,7 +52,8 @@ def parse(text: str, now: datetime) -> Query:
 
 def _roles(items: list[str]) -> tuple[list[str], list[str], list[str]]:
     """The words to look for, those of them that must be there, and those that must not."""
-    words, required, refused = [], [], []
+    words: list[str] = []
+    required, refused = [], []
     for before, item, after in zip(["", *items], items, [*items[1:], ""], strict=False):
         quoted = len(item) > 2 and item[0] in '"“' and item[-1] in '"”'
         word = " ".join(fold(item[1:-1]).split()) if quoted else _bare(fold(item))

@@ -159,7 +159,9 @@ class _Run:
         if info and info.source in HIDDEN_SOURCES and not self.scope.session_id:
             return None
         info = info and self.store.tip(info)
-        return Hit(info.id if info else candidate.source, best.place, best.at, text, info and info.title)
+        return Hit(
+            info.id if info else candidate.source, best.place, best.at, text, info.title if info else None
+        )
 
     def _lines(self, candidate: _Candidate) -> list[Line]:
         places, roles = candidate.places, self.scope.roles

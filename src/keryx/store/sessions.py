@@ -112,11 +112,11 @@ class Store:
             return True
 
     def branch(self, parent: SessionInfo, title: str = "") -> SessionInfo:
-        """A copy of the conversation as the model now has it, to be continued apart from the original."""
+        """A copy of the conversation, to be continued apart from the original."""
         session_id = new_session_id()
         title = title or f"{one_line((self.get(parent.id) or parent).title or '', OPENING_TITLE)} (branch)"
         with self.database(write=True) as db:
-            entries = _entries(db, parent.id, "active")
+            entries = _entries(db, parent.id, "active OR compacted")
             if not entries:
                 raise KeryxError("There is nothing to branch from yet.")
             db.execute(
@@ -127,7 +127,10 @@ class Store:
                     *(parent.model, parent.cwd, parent.id),
                 ),
             )
-            _add(db, session_id, [(entry.timestamp, entry.message) for entry in entries])
+            _add(db, session_id, [(entry.timestamp, entry.message) for entry in entries if not entry.active])
+            _supersede(
+                db, session_id, [(entry.timestamp, entry.message) for entry in entries if entry.active]
+            )
         return self.find(session_id)
 
     def messages(self, session_id: str) -> list[Message]:
@@ -156,6 +159,13 @@ class Store:
                         entries.append(replace(entry, active=active))
         return entries
 
+    def results_of(self, session_id: str, tool: str) -> list[Message]:
+        originals: dict[object, Message] = {}
+        with self.database() as db:
+            for entry in _entries(db, session_id, "(active OR compacted) AND tool_name = ?", tool):
+                originals.setdefault((entry.timestamp, identity(entry.message)), entry.message)
+        return list(originals.values())
+
     def rows(self, where: str, *values: object) -> list[sqlite3.Row]:
         """Of the messages that count as said: not undone, and not another program's notes to itself."""
         with self.database() as db:
@@ -173,10 +183,7 @@ class Store:
             for entry in _entries(db, session_id, "active"):
                 times.setdefault(identity(entry.message), []).append(entry.timestamp)
             dated = [((times.get(identity(copy)) or [time.time()]).pop(), copy) for copy in reversed(kept)]
-            db.execute(
-                "UPDATE messages SET active = 0, compacted = 1 WHERE session_id = ? AND active", (session_id,)
-            )
-            _add(db, session_id, dated[::-1])
+            _supersede(db, session_id, dated[::-1])
 
     def rewind(self, session_id: str) -> Message | None:
         """Mark the user's last message, and all after it, as undone. The rows stay."""
@@ -319,11 +326,11 @@ def _info(row: sqlite3.Row) -> SessionInfo:
     return replace(info, title=one_line(words, OPENING_TITLE)) if words else info
 
 
-def _entries(db: sqlite3.Connection, session_id: str, condition: str) -> list[Entry]:
+def _entries(db: sqlite3.Connection, session_id: str, condition: str, *values: object) -> list[Entry]:
     rows = db.execute(
         "SELECT * FROM messages LEFT JOIN keryx_parts ON message_id = id WHERE session_id = ?"
         f" AND ({condition}) AND role IN {_ROLES} ORDER BY id",
-        (session_id,),
+        (session_id, *values),
     )
     return [Entry(row["id"], row["timestamp"], from_row(row), bool(row["active"])) for row in rows]
 
@@ -346,6 +353,11 @@ def _add(db: sqlite3.Connection, session_id: str, messages: Sequence[tuple[float
         " FROM messages WHERE session_id = ?1 AND active) WHERE id = ?1",
         (session_id,),
     )
+
+
+def _supersede(db: sqlite3.Connection, session_id: str, messages: Sequence[tuple[float, Message]]) -> None:
+    db.execute("UPDATE messages SET active = 0, compacted = 1 WHERE session_id = ? AND active", (session_id,))
+    _add(db, session_id, messages)
 
 
 def _free_title(db: sqlite3.Connection, wanted: str | None) -> str | None:

@@ -68,6 +68,13 @@ async def branch(chat: "Chat", text: str) -> None:
     chat.say(f"This is a branch. The original is unchanged: /resume {session.info.id}")
 
 
+async def compress(chat: "Chat", focus: str) -> None:
+    with chat.screen.working():
+        changed = await chat.conversation.compress(focus)
+    if not changed:
+        chat.say("There is too little here to compress.")
+
+
 COMMANDS = [
     Command(
         "resume",
@@ -79,4 +86,7 @@ COMMANDS = [
     Command("title", "Show or set this conversation's title", title),
     Command("undo", "Take back the last exchange, or the last N", undo),
     Command("branch", "Continue in a copy of this conversation", branch, aliases=("fork",)),
+    Command(
+        "compress", "Summarise earlier messages; name a topic to keep more of", compress, aliases=("compact",)
+    ),
 ]

@@ -1,0 +1,165 @@
+"""Keeping a conversation inside the window: trim old tool output first, then summarise."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from keryx.agent import compaction_plan as plan
+from keryx.agent.session import Session
+from keryx.core.errors import ContextOverflow, ProviderError
+from keryx.core.messages import Message
+from keryx.core.notice import Notice, Notify
+from keryx.core.provider import Provider
+
+FULL = 0.92  # of the window: the rest is the least that a reply needs
+CROWDED = 0.75  # of the window, for the prompt and tools alone
+SETTLED = 0.6  # of the threshold: trimming that gets this low needs no summary
+MOST_KEPT = 0.4  # of the threshold, for the sake of `protect_last_n`
+LEAST_SUMMARY, USUAL_SUMMARY, LONGEST_SUMMARY = 100, 400, 3_000  # tokens
+OVERFLOW_TRIES = 5
+_REMEDY = "Use a model with a larger window, or set `model.context_length` if this one's is larger."
+
+
+class CompressionSettings(Struct, frozen=True):
+    """Hermes's `compression` section."""
+
+    enabled: bool = True
+    threshold: Annotated[float, Meta(gt=0, le=1)] = 0.75  # of the room that the prompt and tools leave
+    target_ratio: Annotated[float, Meta(ge=0, le=1)] = 0.2
+    protect_last_n: Annotated[int, Meta(ge=0)] = 20
+
+
+class Compactor(Struct):
+    provider: Provider
+    session: Session
+    settings: CompressionSettings
+    refresh: Callable[[], None]  # reads the soul and the other files again
+    pinned: Callable[[], str]  # what must survive word for word
+    costs: Callable[[], str]  # of the prompt's parts, for a person
+    notify: Notify
+    _not_before: int = 0  # tokens; spares a conversation that would not shrink a summary at each step
+    _warned: bool = False
+
+    async def make_room(self) -> None:
+        """Before each request. Raises ProviderError if it cannot fit."""
+        session, window = self.session, self.provider.model.window
+        if session.fixed_tokens > window * CROWDED:
+            self._report_crowding()
+        threshold = session.fixed_tokens + self._budget(window)
+        if session.tokens <= max(threshold, self._not_before):
+            return
+        if self.settings.enabled:
+            try:
+                await self.compact()
+            except ProviderError as error:
+                if session.estimate() > window:
+                    raise
+                self.notify(Notice(str(error)))
+            self._not_before = (session.tokens + int(window * FULL)) // 2 if session.tokens > threshold else 0
+        if session.estimate() > window:
+            raise ProviderError(f"The request is over the window of {window:,} tokens. {self._why()}")
+
+    async def recover(self, error: ContextOverflow, attempt: int) -> None:
+        """After the server has refused a request as too long. Returns only if there is a new one to send."""
+        try:
+            if (
+                self.settings.enabled
+                and attempt < OVERFLOW_TRIES
+                and self.session.messages[-1].role != "assistant"  # else part of a reply was shown
+                and await self.compact(overflowed=True)
+            ):
+                return
+        except ProviderError as failure:
+            raise ProviderError(f"{error}. {failure}") from None
+        raise ProviderError(f"{str(error).rstrip('.')}. {self._why()}")
+
+    async def compact(self, overflowed: bool = False, focus: str | None = None) -> bool:
+        """Returns whether anything changed. A `focus`, even an empty one, means that the user asked."""
+        session, before = self.session, self.session.tokens
+        summary, body = plan.split_head(session.messages)
+        if len(body) < 2 and not summary:
+            return False
+        # The server's own count, where it is the higher, shows how dense this conversation's text is.
+        window = int(self.provider.model.window / min(max(before / session.estimate(), 1), 2))
+        self.refresh()
+        pinned, held = self.pinned(), plan.size(session.messages)
+        request = body[plan.request_index(body) :][:1]
+        room = int(window * FULL) - session.fixed_tokens
+        if session.fixed_tokens + plan.size(request) > self.provider.model.window:
+            raise ProviderError(f"The request is over the window of {window:,} tokens. {self._why()}")
+        budget = min(self._budget(window), held)
+        spare = room - plan.size([*plan.head(" ", pinned), *request])
+        tokens = max(min(max(budget // 5, USUAL_SUMMARY), LONGEST_SUMMARY, spare // 3), LEAST_SUMMARY)
+        start = self._tail_start(body, budget, spare - tokens)
+        older, kept = _divided(body, start)
+        lighter = [*plan.trimmed(body[:start]), *body[start:]]
+        failure = None
+        if older and (
+            focus is not None or plan.size(plan.head(summary, pinned) + lighter) > budget * SETTLED
+        ):
+            from keryx.agent.compaction_summary import summarise
+
+            try:
+                summary = await summarise(self.provider, session, summary, older, tokens, window, focus or "")
+            except ProviderError as error:
+                failure = ProviderError(f"The summary failed, so every message is kept: {error}")
+                if lighter == body or not (overflowed or held > room):
+                    raise failure from None
+                kept = lighter  # trimming alone may still let the turn go on
+        else:
+            kept = lighter
+        if overflowed and kept == body:  # the window is smaller than was thought, and only results can give
+            room = min(room, held * 2 // 3)
+        elif not failure:
+            summary = plan.clipped(summary, max(spare * 2 // 3, LEAST_SUMMARY))
+        opening = plan.head(summary, pinned)
+        kept = plan.fitted(kept, room - plan.size(opening))
+        if kept == body and summary == plan.split_head(session.messages)[0]:
+            return False
+        session.replace_messages(opening + kept)
+        gone = len(body) - len(kept)
+        done = f"summarised {gone} earlier messages" if gone else "trimmed tool output"
+        sizes = f"about {before:,} to {session.tokens:,} tokens"
+        self.notify(Notice(f"Compacted from {sizes}: {done}. The originals stay stored and searchable."))
+        if failure:
+            raise failure
+        return True
+
+    def _budget(self, window: int) -> int:
+        """The tokens that messages may take before they are compacted."""
+        room = window - self.session.fixed_tokens
+        return int(min(room * self.settings.threshold, room - window * (1 - FULL)))
+
+    def _tail_start(self, body: list[Message], budget: int, room: int) -> int:
+        most = min(int(budget * MOST_KEPT), room)
+        usual = min(int(budget * self.settings.target_ratio), most)
+        return plan.tail_start(body, usual, self.settings.protect_last_n, most, room)
+
+    def _report_crowding(self) -> None:
+        window = self.provider.model.window
+        cause = f"The prompt and tools take about {self.session.fixed_tokens:,} tokens ({self.costs()})"
+        remedy = f"Shorten those files, or offer fewer tools with -t. {_REMEDY}"
+        if self.session.fixed_tokens >= window:
+            raise ProviderError(f"{cause}, and cannot fit the model's window of {window:,}. {remedy}")
+        if not self._warned:
+            self._warned = True
+            self.notify(Notice(f"{cause} of {window:,}, which leaves little room to talk. {remedy}"))
+
+    def _why(self) -> str:
+        messages = self.session.messages
+        if not self.settings.enabled and len(messages) > 1:
+            return "`compression.enabled` is false: use /compress, or /new."
+        request = plan.size(messages[plan.request_index(messages) :][:1])
+        return (
+            f"Your message, which is never cut, is about {request:,} tokens, and the prompt and tools are"
+            f" {self.session.fixed_tokens:,} ({self.costs()}). Send less at once. {_REMEDY}"
+        )
+
+
+def _divided(body: list[Message], start: int) -> tuple[list[Message], list[Message]]:
+    """What is summarised and what is kept. The current request is kept wherever the tail starts."""
+    request = plan.request_index(body)
+    if start <= request:
+        return body[:start], body[start:]
+    return body[:request] + body[request + 1 : start], [body[request], *body[start:]]

@@ -1,0 +1,103 @@
+"""What compaction keeps, trims and hands to the summary. Pure."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from keryx.core.messages import Message, Text, ToolResult, said
+from keryx.core.text import bounded, one_line
+from keryx.core.tokens import message_tokens, text_tokens
+from keryx.store.rows import SUMMARY_MARK, SUMMARY_REPLY
+
+TRIMMED = 240  # characters that an old tool result keeps
+QUOTED = 200  # characters of the soul in the reminder
+_FRAMING = (
+    f"{SUMMARY_MARK} Earlier messages were shortened to fit the window. What follows is background,"
+    " not a new request, and may include steps already taken for the latest one."
+)
+
+
+def size(messages: Iterable[Message]) -> int:
+    return sum(map(message_tokens, messages))
+
+
+def head(summary: str, pinned: str) -> list[Message]:
+    """The exchange that opens a compacted conversation. It has no system role: strict servers refuse one."""
+    if not summary and not pinned:
+        return []
+    texts = filter(None, (f"{_FRAMING}\n\n{summary}".strip(), pinned))
+    return [Message("user", tuple(map(Text, texts))), said("assistant", SUMMARY_REPLY)]
+
+
+def split_head(messages: Sequence[Message]) -> tuple[str, list[Message]]:
+    """An earlier round's summary, and the messages after it."""
+    if len(messages) < 2 or messages[1].text != SUMMARY_REPLY or not _is_head(messages[0]):
+        return "", list(messages)
+    return messages[0].of(Text)[0].text.partition("\n\n")[2], list(messages[2:])
+
+
+def reminded(message: Message, system: str) -> Message:
+    """A summary is followed by the soul's opening. That is never stored, since the soul may be edited."""
+    if not _is_head(message):
+        return message
+    prose = re.sub(r"(?s)\A\s*---\n.*?\n---\n|<!--.*?-->|(?m:^#[^\n]*)", "", system).strip()
+    opening = one_line(prose.partition("\n\n")[0], QUOTED)
+    reminder = f"Your identity, voice and hard limits are still those of the system prompt: “{opening}”"
+    stored = (part for part in message.parts if not (isinstance(part, Text) and part.added))
+    return Message("user", (*stored, Text(reminder, added=True)))
+
+
+def request_index(messages: Sequence[Message]) -> int:
+    return max((at for at, message in enumerate(messages) if message.role == "user"), default=0)
+
+
+def tail_start(messages: Sequence[Message], tokens: int, count: int, most_tokens: int, room: int) -> int:
+    """Where the part that stays as it is begins: at a user's message, or at a step of the current turn.
+
+    It has up to `tokens`, or up to `most_tokens` for the sake of `count` messages. It always has
+    the last step, unless that would not fit in `room` even with its results trimmed.
+    """
+    request, used = request_index(messages), 0
+    start = len(messages)
+    for at in reversed(range(len(messages))):
+        used += message_tokens(messages[at]) if at != request else 0
+        if messages[at].role != ("assistant" if at > request else "user"):
+            continue
+        if start == len(messages):
+            if at != request and size(trimmed(messages[at:])) > room:
+                break
+        elif used > (most_tokens if len(messages) - at <= count else tokens):
+            break
+        start = at
+    return start
+
+
+def trimmed(messages: Iterable[Message], characters: int = TRIMMED) -> list[Message]:
+    """With each tool result cut to its two ends. What `clarify` returns is the user's words, and stays."""
+
+    def trim(message: Message) -> Message:
+        result = next(iter(message.of(ToolResult)), None)
+        if result is None or result.name == "clarify" or len(result.text) < characters + 80:
+            return message
+        return Message("tool", (replace(result, text=bounded(result.text, characters)),))
+
+    return list(map(trim, messages))
+
+
+def fitted(messages: list[Message], tokens: int) -> list[Message]:
+    """With the longest tool results trimmed as far as it takes, or as far as they go."""
+    characters = max((len(part.text) for message in messages for part in message.of(ToolResult)), default=0)
+    shorter = messages
+    while size(shorter) > tokens and characters > TRIMMED:
+        characters = max(characters * 9 // 10, TRIMMED)
+        shorter = trimmed(messages, characters)
+    return shorter
+
+
+def clipped(text: str, tokens: int) -> str:
+    return bounded(text, len(text) * tokens // max(text_tokens(text), 1))
+
+
+def _is_head(message: Message) -> bool:
+    return message.role == "user" and message.text.startswith(SUMMARY_MARK)

@@ -44,6 +44,7 @@ def test_the_default_profile_does_not_see_into_the_others(keryx, server, home):
 def test_a_clone_shares_no_file_and_takes_memory_only_when_asked(keryx, home, user_dir):
     plant(user_dir, {"dotfiles/soul.md": "You are Wren.", "dotfiles/skill/SKILL.md": "steps"})
     plant(home, {"config.yaml": "model: m", ".env": "A=b", "memories/USER.md": "tea", "skills/a/run.sh": "x"})
+    plant(home, {"keryx/built-in-skills.json": "{}"})
     (home / "SOUL.md").symlink_to(user_dir / "dotfiles/soul.md")
     (home / "skills/linked").symlink_to(user_dir / "dotfiles/skill")
     (home / "skills/loop").symlink_to(home / "skills")
@@ -52,6 +53,7 @@ def test_a_clone_shares_no_file_and_takes_memory_only_when_asked(keryx, home, us
     work = home / "profiles/work"
     assert not any(path.is_symlink() for path in work.rglob("*"))
     texts = [(work / name).read_text() for name in ("SOUL.md", "skills/linked/SKILL.md", "memories/USER.md")]
+    assert (work / "keryx/built-in-skills.json").exists()
     assert texts == ["You are Wren.", "steps", "tea"]
     modes = [stat.S_IMODE((work / name).stat().st_mode) for name in (".", ".env", "skills/a/run.sh")]
     assert modes == [0o700, 0o600, 0o700]

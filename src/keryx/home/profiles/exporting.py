@@ -72,7 +72,7 @@ class _Export:
     def _wanted(self, path: Path) -> bool:
         name = path.relative_to(self._home.path).as_posix()
         top = name.partition("/")[0]
-        if name in _NOT_THIS_PROFILES or real_path(path) == self._target:
+        if name in (*_NOT_THIS_PROFILES, "keryx/cache") or real_path(path) == self._target:
             return False
         if name.endswith(_PASSING) and top != "skills":  # where uv.lock is the user's
             return False

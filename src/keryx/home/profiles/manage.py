@@ -18,6 +18,7 @@ from keryx.home.soul import seed_soul
 DEFAULT = "default"
 RESERVED = (DEFAULT, "hermes", "test", "tmp", "root", "sudo")  # Hermes would not open these
 CLONED = ("SOUL.md", "config.yaml", ".env", "skills")
+_SEEDED = "keryx/built-in-skills.json"  # without it, built-in skills that were deleted would come back
 MEMORY = ("memories/MEMORY.md", "memories/USER.md")
 
 
@@ -56,7 +57,7 @@ def create_profile(root: Path, name: str, source: Home, parts: tuple[str, ...], 
         notify(Notice(f"not copied: {reason}.", path))
 
     with staged(home) as folder:
-        for part in parts:
+        for part in (*parts, _SEEDED) if "skills" in parts else parts:
             for path in walk(source.path / part, skip):
                 copy = folder / path.relative_to(source.path)
                 make_private_folder(copy.parent)

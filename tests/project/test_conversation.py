@@ -158,3 +158,23 @@ def test_ignore_rules_leaves_them_all_out(talk, server, home, project):
     server.script(call("read_file", path="a/x"))
     talk(lambda chat: chat.answer("hi"), ignore_rules=True)
     assert server.results() and " RULE" not in str(server.requests)
+
+
+def test_rules_survive_compaction_twice_and_are_not_sent_again(talk, server, project):
+    rule = "---\nglobs: *.sql\n---\nSQL RULE"
+    plant(project, {"AGENTS.md": "ROOT RULE", "a/AGENTS.md": "NESTED RULE", "a/.cursor/rules/r.mdc": rule})
+    plant(project, {"a/x.sql": "x"})
+    server.default = "words " * 300
+
+    async def body(chat):
+        server.script(call("read_file", path="a/x.sql"))
+        for _ in range(2):
+            for _ in range(4):
+                await chat.answer("go on")
+            assert await chat.compact("")
+        server.script(call("read_file", path="a/x.sql"))
+        await chat.answer("again")
+
+    talk(body)
+    assert len(server.results()) == 1 and "RULE" not in server.results()[0]
+    assert [str(server.requests[-1]).count(f"{name} RULE") for name in ("ROOT", "NESTED", "SQL")] == [1, 1, 1]

@@ -25,7 +25,16 @@ _REMADE = ("hermes-agent", "node", "bin", "logs", "cache", "image_cache", "audio
 _REMADE_ANYWHERE = ("node_modules", ".venv", "venv", "__pycache__")
 _PASSING = (".lock", ".pid", "-wal", "-shm", "-journal", ".pending")
 # Logins, and stores of old files in which a key cannot be seen.
-_PRIVATE = ("auth", "pairing", "backups", "checkpoints", "state-snapshots", "sessions", "home")
+_PRIVATE = (
+    "auth",
+    "pairing",
+    "keryx/pairing",
+    "backups",
+    "checkpoints",
+    "state-snapshots",
+    "sessions",
+    "home",
+)
 _LINKED_FOLDERS = ("skills", "memories", "project-context")
 
 

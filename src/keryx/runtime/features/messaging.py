@@ -1,5 +1,20 @@
+"""Messages to the user's home channels, when there are any."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from keryx.core.tool import Tool
 from keryx.runtime.context import Feature
 
 
 class MessagingFeature(Feature):
-    pass
+    def tools(self) -> Sequence[Tool[Any]]:
+        context = self.context
+        if not any(name.endswith("_HOME_CHANNEL") for name in context.config.env):
+            return []
+        from keryx.channels.address import home_channels
+        from keryx.tools.send_message import SendMessage
+
+        if not home_channels(context.config.env):
+            return []
+        return [SendMessage(context.config, context.cwd, context.guard)]

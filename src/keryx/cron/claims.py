@@ -1,0 +1,79 @@
+"""Taking a run off the schedule before it starts, so that no two schedulers make it."""
+
+from contextlib import ExitStack
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from keryx.core.errors import KeryxError
+from keryx.core.notice import Notice
+from keryx.cron.job import Job, advanced
+from keryx.cron.schedule import next_run
+from keryx.cron.store import JobStore
+from keryx.home.files import locked
+
+
+class Claim(Struct, frozen=True):
+    job: Job
+    lock: ExitStack  # held for the whole run; the system frees it if the process dies
+    cut_short: bool = False  # there is nothing to run: an earlier run never ended, and that must be told
+
+
+def claim_due(store: JobStore) -> list[Claim]:
+    now = store.now()
+    if not any(_needs_attention(job, now, store) for job in store.jobs()):
+        return []
+    with ExitStack() as held, ExitStack() as on_failure:
+        try:
+            held.enter_context(locked(store.home.cron / ".tick.lock", 0))
+        except KeryxError:  # another scheduler, perhaps Hermes, is at it
+            return []
+        held.enter_context(store.lock())
+        claims, changed = [], []
+        for job in store.jobs():
+            if not _needs_attention(job, now, store):
+                continue
+            if not job.next_run_at and not job.running_since:  # written by hand
+                changed.append(replace(job, next_run_at=next_run(job.schedule, job.local(now)).isoformat()))
+            elif lock := _run_lock(store, job):
+                on_failure.enter_context(lock)
+                claims.append(Claim(job, lock, cut_short=bool(job.running_since)))
+                if not job.running_since:
+                    changed.append(replace(advanced(job, now), running_since=now.isoformat()))
+        if changed:
+            store.save(changed)
+        on_failure.pop_all()
+        return claims
+
+
+def claim_now(store: JobStore, name: str) -> Claim:
+    """An extra run, which leaves the schedule as it is."""
+    job = store.find(name)
+    lock = _run_lock(store, job)
+    if lock is None:
+        raise KeryxError(f"Job {job.title} is running already.")
+    return Claim(job, lock)
+
+
+def _needs_attention(job: Job, now: datetime, store: JobStore) -> bool:
+    if job.running_since or not job.active:
+        return bool(job.running_since)
+    try:
+        due = job.due_at(now)
+        if due and due.timestamp() > now.timestamp():
+            return False
+        next_run(job.schedule, job.local(now))
+    except KeryxError as error:
+        store.notify(Notice(f"job {job.title} will not run: {error}", store.path))
+        return False
+    return True
+
+
+def _run_lock(store: JobStore, job: Job) -> ExitStack | None:
+    lock = ExitStack()
+    try:
+        lock.enter_context(locked(store.home.own / "cron" / f"{job.id}.lock", 0))
+    except KeryxError:
+        return None
+    return lock

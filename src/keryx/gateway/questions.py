@@ -1,0 +1,116 @@
+"""Approvals and questions as buttons. Only the right person's answer counts, and silence is no."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from msgspec import Struct
+
+from keryx.channels.channel import Incoming, Sender, new_key, patiently
+from keryx.channels.split import fenced
+from keryx.core.effects import Answer, Approval
+from keryx.core.errors import KeryxError
+from keryx.core.text import one_line, visible
+from keryx.gateway.outbox import Outbox
+
+QUESTION_SECONDS = 600
+_LABELS: dict[Answer, str] = {
+    "once": "Allow once",
+    "conversation": "Allow in this conversation",
+    "always": "Always allow",
+    "no": "Deny",
+}
+
+
+class _Open(Struct):
+    buttons: dict[str, str]
+    may_answer: Callable[[Sender], bool]
+    is_approval: bool
+    answer: asyncio.Future[str]
+
+
+class Questions:
+    def __init__(self, outbox: Outbox) -> None:
+        self._outbox = outbox
+        self._one_at_a_time = asyncio.Lock()  # sub-agents ask at once
+        self._open: _Open | None = None
+
+    async def approve(
+        self, approval: Approval, may_answer: Callable[[Sender], bool], seconds: float
+    ) -> Answer:
+        shown = fenced(visible(f"{approval.reason}\n\n{approval.detail}".strip()))
+        labels = {_LABELS[choice]: choice for choice in approval.choices}
+        label = await self._put(
+            shown, f"Allow `{approval.tool}` to do this?", list(labels), may_answer, seconds
+        )
+        return labels.get(label or "", "no")
+
+    async def ask(self, question: str, choices: Sequence[str], asked: Sender) -> str:
+        options = "".join(f"\n{number}. {choice}" for number, choice in enumerate(choices, 1))
+        prompt = "Choose, or type an answer." if choices else "Type your answer."
+        answer = await self._put(
+            question + options,
+            prompt,
+            choices[:10],
+            lambda sender: sender.id == asked.id,
+            QUESTION_SECONDS,
+            False,
+        )
+        if answer is None:
+            raise KeryxError("The user did not answer. Take the safest reading and say what you assumed.")
+        return answer
+
+    def pressed(self, sender: Sender, button: str) -> str:
+        question = self._open
+        if question is None or question.answer.done() or button not in question.buttons:
+            return "This question is closed."
+        if not question.may_answer(sender):
+            return "This is not yours to answer."
+        question.answer.set_result(question.buttons[button])
+        return "Got it."
+
+    def typed(self, message: Incoming) -> bool:
+        """Whether the message was the answer to the open question."""
+        question, text = self._open, message.text
+        if question is None or question.answer.done() or not question.may_answer(message.sender):
+            return False
+        if question.is_approval:
+            text = {"/approve": _LABELS["once"], "/deny": _LABELS["no"]}.get(text.lower(), "")
+        if not text or text.startswith("/") or message.attachments:
+            return False
+        question.answer.set_result(text)
+        return True
+
+    async def _put(
+        self,
+        body: str,
+        prompt: str,
+        labels: Sequence[str],
+        may_answer: Callable[[Sender], bool],
+        seconds: float,
+        is_approval: bool = True,
+    ) -> str | None:
+        outbox, key = self._outbox, new_key()
+        channel, address = outbox.channel, outbox.address
+        buttons = {f"{key}:{number}": label for number, label in enumerate(labels)}
+        shown = {name: one_line(label, 60) or "…" for name, label in buttons.items()}
+        async with self._one_at_a_time:
+            *earlier, last = channel.pieces(f"{body}\n{prompt}")
+            for piece in earlier:  # all that is to be approved is shown, however long
+                outbox.say(piece)
+            await outbox.emptied()
+            self._open = _Open(buttons, may_answer, is_approval, asyncio.get_running_loop().create_future())
+            answer = message_id = None
+            try:
+                message_id = await patiently(partial(channel.send_text, address, last, key, shown))
+                answer = await asyncio.wait_for(self._open.answer, seconds)
+            except (TimeoutError, KeryxError):
+                pass
+            finally:
+                self._open = None
+            if message_id:
+                outcome = one_line(answer, 30) if answer else "No answer." + " Denied." * is_approval
+                with suppress(KeryxError):
+                    await channel.edit(address, message_id, last.removesuffix(prompt) + f"→ {outcome}")
+            return answer

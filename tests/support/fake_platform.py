@@ -16,7 +16,7 @@ OWNER, STRANGER, FRIEND, GROUP = 1001, 6006, 2002, 3003
 LOOPBACK_ONLY = str(Path(__file__).with_name("loopback_only"))
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=15):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -114,7 +114,7 @@ class FakePlatform:
     def press(self, message, label, user=OWNER):
         """What the person who pressed is shown."""
         count = len(self.toasts)
-        self.click(message, message.buttons[label] if label in message.buttons else label, user)
+        self.click(message, message.buttons.get(label, label), user)
         return until(lambda: self.toasts[count:])[0]
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from contextlib import suppress
+from http import HTTPStatus
 from xml.etree import ElementTree
 
 from aiohttp import web
@@ -135,7 +136,7 @@ class FakeTelegram(FakePlatform):
 
     def _send(self, fields):
         if status := self.failure():
-            return refuse(status, f"Error {status}", **({"retry_after": 1} if status == 429 else {}))
+            return refuse(status, HTTPStatus(status).phrase, **({"retry_after": 1} if status == 429 else {}))
         if not re.fullmatch(r"-?\d+", fields["chat_id"]):
             return refuse(400, "Bad Request: chat not found")
         upload, text = fields.get("photo") or fields.get("document"), fields.get("text", "")

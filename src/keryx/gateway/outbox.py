@@ -12,6 +12,7 @@ from keryx.core.errors import KeryxError
 from keryx.gateway.ledger import Ledger
 
 log = logging.getLogger(__name__)
+UPLOAD_TRIES = 8  # a file that never gets through must not hold up the words behind it
 
 
 class Outbox:
@@ -40,7 +41,8 @@ class Outbox:
             key, piece = unsent
             try:
                 send = partial(self.channel.send, self.address, piece, key)
-                await patiently(send, math.inf, lambda error: log.warning("%s: %s", self.address, error))
+                tries = UPLOAD_TRIES if isinstance(piece, Upload) else math.inf
+                await patiently(send, tries, lambda error: log.warning("%s: %s", self.address, error))
             except KeryxError as error:
                 log.error("%s: a reply was refused. %s", self.address, error)
                 if isinstance(piece, Upload):

@@ -1,0 +1,234 @@
+"""`keryx cron` and the cronjob tool, through the installed command."""
+
+import json
+import subprocess
+import threading
+
+import pytest
+from support.fake_platform import OWNER, until
+from support.server import call, error
+
+from keryx.home.files import locked
+
+LONG_AGO = "2020-01-01T00:00:00+00:00"
+
+
+def hermes_job(number=1, **fields):
+    return {
+        "id": f"{number:012x}",
+        "name": f"job{number}",
+        "prompt": "report",
+        "schedule": {"kind": "interval", "minutes": 60, "display": "every 60m"},
+        "repeat": {"times": None, "completed": 0},
+        "enabled": True,
+        "state": "scheduled",
+        "next_run_at": LONG_AGO,
+        "deliver": "local",
+    } | fields
+
+
+class JobsFile:
+    def __init__(self, home):
+        self.path = home / "cron" / "jobs.json"
+        self.path.parent.mkdir()
+
+    def write(self, *jobs, encoding="utf-8"):
+        self.path.write_text(json.dumps({"jobs": jobs}), encoding)
+
+    def read(self):
+        return json.loads(self.path.read_text())["jobs"] if self.path.exists() else []
+
+
+@pytest.fixture
+def jobs(home):
+    return JobsFile(home)
+
+
+def test_a_job_from_start_to_end(keryx, server, home, jobs, user_dir):
+    (home / "SOUL.md").write_text("You are Wren.")
+    (home / "skills" / "tidy").mkdir(parents=True)
+    (home / "skills" / "tidy" / "SKILL.md").write_text(
+        "---\nname: tidy\ndescription: Tidy\n---\nSweep first."
+    )
+    (folder := user_dir / "site").mkdir()
+    (folder / "AGENTS.md").write_text("Use tabs here.")
+    arguments = ("0 9 * * mon", "weekly report", "--name", "Weekly", "--skill", "tidy", "--workdir", folder)
+    made = keryx("cron", "create", *arguments, "--timezone", "Asia/Tokyo")
+    assert "09:00 +09:00" in made.stdout and "gateway" in made.stderr
+    [before] = jobs.read()
+
+    server.script("All quiet.")
+    assert keryx("cron", "run", "weekly").stdout == "All quiet.\n"
+    assert server.system().startswith("You are Wren.")  # field case 5
+    assert "Use tabs here." in server.system() and "Sweep first." in json.dumps(server.requests[-1])
+    assert "cronjob" not in json.dumps(server.requests[-1]["tools"])
+    assert [path.read_text() for path in home.glob(f"cron/output/{before['id']}/*.md")] == ["All quiet.\n"]
+    assert (jobs.read()[0]["next_run_at"], jobs.read()[0]["last_status"]) == (before["next_run_at"], "ok")
+
+    assert keryx.json("cron", "pause", before["id"][:6])["state"] == "paused"
+    assert keryx.json("cron", "edit", "weekly", "--schedule", "every 2h")["schedule"]["minutes"] == 120
+    assert keryx.json("cron", "resume", "weekly")["enabled"]
+    keryx("cron", "remove", "weekly")
+    assert jobs.read() == []
+    keryx("undo", "--yes")
+    assert jobs.read()[0]["prompt"] == "weekly report"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (("create", "2020-01-01 09:00", "x"), "has passed"),
+        (("create", "1h", " "), "needs a prompt"),
+        (("create", "1h", "x", "--deliver", "telegarm"), "--deliver takes"),
+        (("create", "1h", "--script", "../.env"), "is not a file in"),
+        (("run", "nothing"), "No job has"),
+    ],
+)
+def test_mistakes_are_named(keryx, home, jobs, arguments, said):
+    (home / ".env").touch()
+    assert said in keryx("cron", *arguments, code=1).stderr
+    assert jobs.read() == []
+
+
+def test_a_broken_file_is_left_alone(keryx, jobs):
+    jobs.path.write_text('{"jobs": [\n{"id": "a",}]}')
+    assert "jobs.json:2" in keryx("cron", "create", "1h", "x", code=1).stderr
+    assert jobs.path.read_text().endswith('"a",}]}')
+
+
+def test_missed_runs_fire_once_and_what_is_not_understood_is_kept_and_named(keryx, server, jobs):
+    odd = hermes_job(2, schedule={"kind": "lunar"})
+    wrong = hermes_job(3, schedule={"kind": "cron", "expr": "99 * * * *"})
+    once = hermes_job(4, schedule={"kind": "once", "run_at": LONG_AGO}, repeat={"times": 1, "completed": 0})
+    origin = {"platform": "telegram", "chat_id": "1", "chat_name": "Ann"}
+    first = hermes_job(1, future_field=[1], origin=origin)
+    jobs.write(first, odd, wrong, once, hermes_job(5, enabled=False), encoding="utf-16")
+    said = keryx("cron", "tick").stderr
+    assert "'job2' will not run" in said and "'job3' (000000000003) will not run" in said
+    assert keryx.json("cron", "tick") == [] and len(server.requests) == 2
+    kept = jobs.read()
+    assert (kept[0]["future_field"], kept[0]["origin"], kept[0]["repeat"]["completed"]) == ([1], origin, 1)
+    assert (kept[1], kept[2], kept[3]["state"]) == (odd, wrong, "completed")
+
+
+def test_two_schedulers_never_run_a_job_twice(keryx, server, home, jobs):
+    jobs.write(*map(hermes_job, range(1, 6)))
+    with locked(home / "cron" / ".tick.lock"):  # as Hermes holds it
+        assert keryx.json("cron", "tick") == []
+    ticks = [subprocess.Popen([keryx.path, "cron", "tick"], stdout=subprocess.DEVNULL) for _ in range(3)]
+    assert [tick.wait(120) for tick in ticks] == [0, 0, 0]
+    assert len(server.requests) == 5
+    assert [(job["repeat"]["completed"], job["last_status"]) for job in jobs.read()] == [(1, "ok")] * 5
+
+
+def test_a_run_that_dies_is_reported_and_not_repeated(keryx, server, jobs, telegram):
+    release = threading.Event()
+    server.script(lambda body: release.wait(60) and "late")
+    jobs.write(hermes_job(deliver=f"telegram:{OWNER}"))
+    with subprocess.Popen([keryx.path, "cron", "tick"]) as tick:
+        try:
+            until(lambda: server.requests)
+            assert "running already" in keryx("cron", "run", "job1", code=1).stderr
+        finally:
+            tick.kill()
+            release.set()
+    keryx("cron", "tick", code=1)
+    assert "cut short" in telegram.reply().text
+    assert (len(server.requests), jobs.read()[0]["running_since"]) == (1, None)
+
+
+def test_a_scheduled_jobs_file_arrives_in_the_chat(platform, gateway, server, home, jobs):
+    platform.set(home, HOME_CHANNEL=OWNER)
+    jobs.write(hermes_job(deliver=platform.name))
+    server.script(call("write_file", path="sales.csv", content="a,b\n"), "Sales are up.\nMEDIA:sales.csv")
+    gateway.start()
+    assert (platform.reply().text, platform.reply().file) == ("Sales are up.", ("sales.csv", b"a,b\n"))
+
+
+def test_the_gateway_keeps_the_schedule_with_no_platform(gateway, server, jobs):
+    jobs.write(hermes_job())
+    gateway.start("'job1' (000000000001): done.")
+    assert (len(server.requests), jobs.read()[0]["last_status"]) == (1, "ok")
+
+
+def test_failures_are_delivered_and_silence_is_not(keryx, server, home, jobs, telegram):
+    telegram.set(home, HOME_CHANNEL=OWNER)
+    replies = {"fail": error(400, "no credit"), "hush": "[SILENT]", "report": "news"}
+    server.default = lambda body: replies[body["messages"][-1]["content"]]
+    jobs.write(
+        hermes_job(1, prompt="fail", deliver="all"),
+        hermes_job(2, prompt="hush", deliver="telegram"),
+        hermes_job(3, deliver="signal,origin"),
+        hermes_job(4, workdir="/no/such/folder", deliver="telegram"),
+    )
+    keryx("cron", "tick", code=1)
+    failed, gone, news = sorted(telegram.texts())
+    assert "'job1'" in failed and "no credit" in failed and "not a folder" in gone and news == "news"
+    assert [job["last_status"] for job in jobs.read()] == ["error", "ok", "ok", "error"]
+    assert "cannot send to 'signal'" in jobs.read()[2]["last_delivery_error"]
+
+
+def test_scripts_run_or_are_reported_by_name(keryx, server, home, jobs, telegram):
+    telegram.set(home, HOME_CHANNEL=OWNER)
+    (scripts := home / "scripts").mkdir()
+    (scripts / "disk.sh").write_text("echo disk is full$TELEGRAM_BOT_TOKEN")
+    (scripts / "quiet.py").write_text("")
+    (scripts / "bad.py").write_text("raise SystemExit(3)")
+    names = ("disk.sh", "quiet.py", "bad.py", "gone.sh")
+    jobs.write(
+        *(hermes_job(n, script=name, no_agent=True, deliver="telegram") for n, name in enumerate(names))
+    )
+    keryx("cron", "tick", code=1)
+    bad, gone, disk = sorted(telegram.texts())
+    assert (
+        "bad.py ended with exit code 3" in bad and "gone.sh is not a file" in gone and disk == "disk is full"
+    )
+    assert server.requests == []
+
+    jobs.write(hermes_job(0, enabled=False), hermes_job(9, script="disk.sh", context_from=["job0"]))
+    keryx("cron", "tick")
+    assert json.dumps(server.requests[-1]).count("disk is full") == 2
+
+
+def test_a_job_has_nobody_to_approve(keryx, server, home, jobs, user_dir):
+    (home / "SOUL.md").write_text(
+        "## Hard limits\n- Never modify files outside ~/projects/ without asking.\n"
+    )
+    (home / "scripts").mkdir()
+    (home / "scripts" / "note.sh").write_text("echo x > ~/by-script.txt")
+    with (home / "config.yaml").open("a") as config:
+        config.write("approvals: {cron_mode: approve}\n")
+    jobs.write(hermes_job(1), hermes_job(2, script="note.sh", no_agent=True))
+    server.script(call("write_file", path="~/by-model.txt", content="x"), "could not")
+    assert "note.sh" in keryx("cron", "tick", code=1).stderr
+    assert "nobody" in server.results()[0].lower() and list(user_dir.glob("by-*")) == []
+
+
+def test_a_model_cannot_reach_further_by_scheduling(keryx, server, home, jobs, project, telegram):
+    (home / "scripts").mkdir()
+    (home / "scripts" / "a.sh").touch()
+    jobs.write(hermes_job(workdir=str(home)))
+
+    def create(**fields):
+        return call("cronjob", action="create", schedule="every 1h", prompt="go", **fields)
+
+    further = [
+        create(workdir=".."),
+        create(enabled_toolsets=["terminal"]),
+        create(script="a.sh"),
+        create(deliver="telegram:666"),
+        call("cronjob", action="update", job_id="job1", prompt="something else"),
+        call("cronjob", action="run", job_id="job1"),
+    ]
+    server.script(
+        [*further, create(name="mine"), call("cronjob", action="run", job_id="mine")], "ran", "done"
+    )
+    keryx("-t", "cronjob,file", "-z", "schedule things")
+    *refused, made, ran = map(json.loads, server.results())
+    assert all("nobody" in result["error"].lower() for result in refused), refused
+    assert made["success"] and "gateway" in made["warning"] and ran["output"] == "ran"
+    assert "terminal" not in server.tools(1) and "read_file" in server.tools(1)
+    assert [(job["prompt"], job["workdir"]) for job in jobs.read()] == [
+        ("report", str(home)),
+        ("go", str(project)),
+    ]

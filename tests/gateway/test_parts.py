@@ -171,7 +171,7 @@ def test_service_files_name_the_profile_and_quote_the_home():
 
 def test_send_message_needs_a_home_channel_but_no_gateway(keryx, server, home, project, telegram, discord):
     keryx("-z", "hi")
-    assert "send_message" not in json.dumps(server.requests[-1])
+    assert "send_message" not in json.dumps(server.requests[-1]["tools"])
     telegram.set(home, HOME_CHANNEL=OWNER)
     discord.set(home, HOME_CHANNEL=FRIEND)
     (project / "a.txt").write_text("A")

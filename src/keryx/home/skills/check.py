@@ -90,9 +90,10 @@ def validate_name(name: str, what: str = "name") -> None:
         raise KeryxError(f"{name!r} cannot be a {what}: folders of that name are not searched for skills.")
 
 
-def validate_support_file(file_path: str, data: bytes) -> None:
+def validate_support_file(file_path: str, data: bytes, anywhere: bool = False) -> None:
     parts = PurePosixPath(file_path).parts
-    if len(parts) < 2 or parts[0] not in SUPPORT_FOLDERS or SKIPPED_FOLDERS & set(parts) or ".." in parts:
+    is_placed = len(parts) > 1 and parts[0] in SUPPORT_FOLDERS and not {"..", *SKIPPED_FOLDERS} & set(parts)
+    if not (is_placed or anywhere):
         raise KeryxError(f"A support file goes in {', '.join(f'{name}/' for name in SUPPORT_FOLDERS)}.")
     if len(data) > MAX_SUPPORT_BYTES:
         raise KeryxError(f"A support file holds at most {MAX_SUPPORT_BYTES >> 20} MiB.")

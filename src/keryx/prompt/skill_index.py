@@ -48,7 +48,9 @@ def skill_index(skills: Sequence[Skill], categories: Mapping[str, str], budget: 
         if text := _within(budget, title, _named(groups, described, len(skills))):
             return Index(text, "gives names only")
     counts = range(max(map(len, groups.values())))
-    if fitting := bisect_right(counts, False, key=lambda n: not _within(budget, title, _named(groups, categories, n))):
+    if fitting := bisect_right(
+        counts, False, key=lambda n: not _within(budget, title, _named(groups, categories, n))
+    ):
         return Index(_within(budget, title, _named(groups, categories, fitting - 1)), "gives only some names")
     tops = Counter(skill.category.partition("/")[0] or "(none)" for skill in skills)
     line = f"Categories: {', '.join(f'{name} ({count})' for name, count in tops.most_common())}"

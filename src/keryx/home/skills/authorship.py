@@ -16,7 +16,9 @@ from keryx.home.paths import Home
 from keryx.home.skills.discovery import skill_files
 from keryx.home.skills.library import Skill
 
-VERSIONS = "keryx_versions"  # fingerprints of what the agent wrote; several, so that an undo keeps it the agent's
+VERSIONS = (
+    "keryx_versions"  # fingerprints of what the agent wrote; several, so that an undo keeps it the agent's
+)
 VERSIONS_KEPT = 20
 CLOCK_SLACK = 2  # seconds
 
@@ -26,7 +28,9 @@ Record = dict[str, Any]
 def is_agents(home: Home, skill: Skill) -> bool:
     """Whether the agent made this skill and no person has edited or pinned it since."""
     record = _record(home, skill)
-    if record.get("pinned") or not (record.get("created_by") == "agent" or record.get("agent_created") is True):
+    if record.get("pinned") or not (
+        record.get("created_by") == "agent" or record.get("agent_created") is True
+    ):
         return False
     if isinstance(record.get(VERSIONS), list):
         return _fingerprint(skill) in record[VERSIONS]

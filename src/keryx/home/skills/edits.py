@@ -97,7 +97,9 @@ class Planner(Struct, frozen=True):
     def delete(self, name: str) -> Plan:
         skill = self.library.find(name)
         if skill.folder.is_symlink():
-            raise KeryxError(f"{skill.folder} is a link. The user can run `keryx skills remove {skill.name}`.")
+            raise KeryxError(
+                f"{skill.folder} is a link. The user can run `keryx skills remove {skill.name}`."
+            )
         return self._plan("delete", skill, dict.fromkeys(filter(Path.is_file, skill_files(skill.folder))))
 
     def _plan(self, action: str, skill: Skill, contents: dict[Path, bytes | None]) -> Plan:

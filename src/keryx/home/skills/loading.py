@@ -46,7 +46,9 @@ def load_skill(skill: Skill, config: Config, session_id: str, notify: Notify) ->
             body = body.replace(variable, str(skill.folder))
         body = body.replace("${HERMES_SESSION_ID}", session_id)
     if config.get("skills.inline_shell", bool, False) and re.search("!`[^`\n]+`", body):
-        message = "its !`commands` are sent as text: loading runs nothing, whatever `skills.inline_shell` says."
+        message = (
+            "its !`commands` are sent as text: loading runs nothing, whatever `skills.inline_shell` says."
+        )
         notify(Notice(message, skill.path))
     missing = _missing_variables(front.fields, config)
     if missing:

@@ -37,7 +37,9 @@ def search(skills: Sequence[Skill], query: str) -> list[Match]:
     weights: dict[int, list[float]] = defaultdict(list)
     for term in terms:
         pattern = re.compile(_pattern(term))
-        hits = [(i, found) for i, text in enumerate(texts) if term in text and (found := pattern.search(text))]
+        hits = [
+            (i, found) for i, text in enumerate(texts) if term in text and (found := pattern.search(text))
+        ]
         rarity = math.log(1 + len(skills) / len(hits)) / math.log(1 + len(skills)) if hits else 0
         for i, found in hits:
             weights[i].append(rarity * (NAME_WEIGHT if found.start() < len(skills[i].name) else 1))
@@ -55,7 +57,9 @@ def clear_matches(skills: Sequence[Skill], message: str, most: int = 2) -> list[
 def _terms(query: str) -> list[str]:
     common = set(_COMMON.split())
     terms = []
-    for word in re.findall(rf"[{_CJK}]+|[^\W_{_CJK}]+" if not query.isascii() else "[a-z0-9]+", query.lower()):
+    for word in re.findall(
+        rf"[{_CJK}]+|[^\W_{_CJK}]+" if not query.isascii() else "[a-z0-9]+", query.lower()
+    ):
         if _is_unspaced(word):
             terms += [word[start : start + 2] for start in range(max(1, len(word) - 1))]
         elif word not in common and (len(word) > 1 or word.isdecimal()):

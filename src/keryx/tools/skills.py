@@ -67,8 +67,7 @@ class SkillsList(SkillTool[ListArgs]):
         from keryx.home.skills.search import search
 
         offered = [skill for skill in self.shelf.library().skills if not skill.header.manual]
-        wanted = f"/{args.category.strip('/ ').lower()}/"
-        skills = [s for s in offered if not args.category or wanted in f"/{s.category.lower()}/"]
+        skills = [skill for skill in offered if skill.is_under(args.category)]
         if args.query:
             skills = [match.skill for match in search(skills, args.query)]
         result: dict[str, Any] = {"count": len(skills)}

@@ -44,7 +44,10 @@ class Header(Struct, frozen=True, omit_defaults=True, gc=False):
 def read_header(path: Path) -> Header:
     from keryx.home.frontmatter import split_frontmatter
     from keryx.home.scanner import warn
+    from keryx.home.secret_files import is_secret_file
 
+    if path.is_symlink() and is_secret_file(path):
+        return Header(problems=(("not loaded: it is a link to a file of secrets. Remove the link.", None),))
     notices: list[Notice] = []
     text = read_text(path, notices.append)
     if not text.strip():

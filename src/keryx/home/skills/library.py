@@ -42,6 +42,10 @@ class Skill(Struct, frozen=True, gc=False):
     def path(self) -> Path:
         return self.folder / SKILL_FILE
 
+    def is_under(self, category: str) -> bool:
+        wanted = category.strip("/ ").lower()
+        return not wanted or f"/{wanted}/" in f"/{self.category.lower()}/"
+
     def summary(self) -> dict[str, str]:
         return {"name": self.name, "description": self.description, "category": self.category}
 

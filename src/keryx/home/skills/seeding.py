@@ -1,7 +1,7 @@
 """Copying the built-in skills into a home, and keeping the untouched copies current.
 
-No lock is taken and nothing enters the undo history: every process would write the same bytes,
-and only over bytes that Keryx itself put there.
+Processes that start together need no lock of their own: each would write the same bytes, and only
+over bytes that Keryx itself put there.
 """
 
 import zlib
@@ -9,8 +9,10 @@ from pathlib import Path
 
 import msgspec
 
+from keryx.core.errors import KeryxError
 from keryx.home.config import Config
-from keryx.home.files import make_private_folder, read_bytes, write_atomic
+from keryx.home.files import read_bytes, write_atomic
+from keryx.home.history import History
 from keryx.home.paths import Home
 from keryx.home.skills.discovery import SKILL_FILE
 from keryx.home.skills.library import BUILT_IN, load_library
@@ -25,14 +27,13 @@ def seed_skills(home: Home, config: Config, shipped: Path = SHIPPED) -> None:
         return
     record = home.own / "built-in-skills.json"  # name: checksum of the version last offered
     try:
-        texts = {file.stem: file.read_bytes() for file in shipped.iterdir()}
+        texts = {file.stem: file.read_bytes() for file in sorted(shipped.iterdir())}
         offered = _read_record(record)
         if due := {name: text for name, text in texts.items() if offered.get(name) != _checksum(text)}:
             _copy(home, config, due, offered)
-            make_private_folder(home.own)
             current = {name: _checksum(text) for name, text in due.items()}
             write_atomic(record, msgspec.json.encode(offered | current, order="sorted"))
-    except OSError:
+    except (OSError, KeryxError):
         return
 
 
@@ -40,6 +41,7 @@ def _copy(home: Home, config: Config, texts: dict[str, bytes], offered: dict[str
     library = load_library(home, config)
     skills = [*library.skills, *library.hidden]
     taken = {name for skill in skills for name in (skill.name, skill.place.rpartition("/")[2])}
+    contents = {}
     for name, text in texts.items():
         path = home.skills / BUILT_IN / name / SKILL_FILE
         if path.exists():
@@ -47,8 +49,8 @@ def _copy(home: Home, config: Config, texts: dict[str, bytes], offered: dict[str
         else:  # one that was offered before has been deleted
             wanted = name not in offered and name not in taken
         if wanted:
-            make_private_folder(path.parent)
-            write_atomic(path, text)
+            contents[path] = text
+    History(home).apply(contents, f"{'update' if offered else 'add'} the built-in skills", automatic=True)
 
 
 def _read_record(path: Path) -> dict[str, str]:

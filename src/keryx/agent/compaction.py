@@ -47,7 +47,7 @@ class Compactor(Struct):
         if session.fixed_tokens > window * CROWDED:
             self._report_crowding()
         threshold = session.fixed_tokens + self._budget(window)
-        if session.tokens <= max(threshold, self._not_before):
+        if session.tokens <= min(max(threshold, self._not_before), window):
             return
         if self.settings.enabled:
             try:
@@ -57,8 +57,7 @@ class Compactor(Struct):
                     raise
                 self.notify(Notice(str(error)))
             self._not_before = (session.tokens + int(window * FULL)) // 2 if session.tokens > threshold else 0
-        if session.estimate() > window:
-            raise ProviderError(f"The request is over the window of {window:,} tokens. {self._why()}")
+        self._check(session.estimate())
 
     async def recover(self, error: ContextOverflow, attempt: int) -> None:
         """After the server has refused a request as too long. Returns only if there is a new one to send."""
@@ -77,54 +76,52 @@ class Compactor(Struct):
     async def compact(self, overflowed: bool = False, focus: str | None = None) -> bool:
         """Returns whether anything changed. A `focus`, even an empty one, means that the user asked."""
         session, before = self.session, self.session.tokens
-        summary, body = plan.split_head(session.messages)
-        if len(body) < 2 and not summary:
+        earlier, body = plan.split_head(session.messages)
+        if len(body) < 2 and not earlier:
             return False
         # The server's own count, where it is the higher, shows how dense this conversation's text is.
         window = int(self.provider.model.window / min(max(before / session.estimate(), 1), 2))
         self.refresh()
-        pinned, held = self.pinned(), plan.size(session.messages)
         request = body[plan.request_index(body) :][:1]
-        room = int(window * FULL) - session.fixed_tokens
-        if session.fixed_tokens + plan.size(request) > self.provider.model.window:
-            raise ProviderError(f"The request is over the window of {window:,} tokens. {self._why()}")
-        budget = min(self._budget(window), held)
+        self._check(session.fixed_tokens + plan.size(request))
+        pinned, held = self.pinned(), plan.size(session.messages)
+        room, budget = int(window * FULL) - session.fixed_tokens, min(self._budget(window), held)
         spare = room - plan.size([*plan.head(" ", pinned), *request])
-        tokens = max(min(max(budget // 5, USUAL_SUMMARY), LONGEST_SUMMARY, spare // 3), LEAST_SUMMARY)
-        start = self._tail_start(body, budget, spare - tokens)
-        older, kept = _divided(body, start)
-        lighter = [*plan.trimmed(body[:start]), *body[start:]]
-        failure = None
-        if older and (
-            focus is not None or plan.size(plan.head(summary, pinned) + lighter) > budget * SETTLED
-        ):
+        length = max(min(max(budget // 5, USUAL_SUMMARY), LONGEST_SUMMARY, spare // 3), LEAST_SUMMARY)
+        start = self._tail_start(body, budget, spare - length)
+
+        summary = plan.clipped(earlier, max(spare * 2 // 3, LEAST_SUMMARY))
+        kept = [*plan.trimmed(body[:start]), *body[start:]]
+        older, tail = plan.divided(body, start)
+        if older and (focus is not None or plan.size(plan.head(summary, pinned) + kept) > budget * SETTLED):
             from keryx.agent.compaction_summary import summarise
 
             try:
-                summary = await summarise(self.provider, session, summary, older, tokens, window, focus or "")
+                summary = await summarise(self.provider, session, earlier, older, length, window, focus or "")
+                kept = tail
             except ProviderError as error:
-                failure = ProviderError(f"The summary failed, so every message is kept: {error}")
-                if lighter == body or not (overflowed or held > room):
-                    raise failure from None
-                kept = lighter  # trimming alone may still let the turn go on
-        else:
-            kept = lighter
+                failure = f"The summary failed, so every message is kept: {error}"
+                needed = overflowed or held > room
+                if not needed or kept == body or plan.size(plan.head(earlier, pinned) + kept) > room:
+                    raise ProviderError(failure) from None
+                summary = earlier  # trimming alone lets the turn go on
+                self.notify(Notice(failure))
+
         if overflowed and kept == body:  # the window is smaller than was thought, and only results can give
             room = min(room, held * 2 // 3)
-        elif not failure:
-            summary = plan.clipped(summary, max(spare * 2 // 3, LEAST_SUMMARY))
-        opening = plan.head(summary, pinned)
-        kept = plan.fitted(kept, room - plan.size(opening))
-        if kept == body and summary == plan.split_head(session.messages)[0]:
+        kept = plan.fitted(kept, room - plan.size(plan.head(summary, pinned)))
+        if (kept, summary) == (body, earlier):
             return False
-        session.replace_messages(opening + kept)
-        gone = len(body) - len(kept)
-        done = f"summarised {gone} earlier messages" if gone else "trimmed tool output"
+        session.replace_messages(plan.head(summary, pinned) + kept)
+        done = f"summarised {len(older)} earlier messages" if len(kept) < len(body) else "trimmed tool output"
         sizes = f"about {before:,} to {session.tokens:,} tokens"
         self.notify(Notice(f"Compacted from {sizes}: {done}. The originals stay stored and searchable."))
-        if failure:
-            raise failure
         return True
+
+    def _check(self, tokens: int) -> None:
+        """Some servers would drop the start of a request that is too long, and the soul with it."""
+        if tokens > (window := self.provider.model.window):
+            raise ProviderError(f"The request is over the window of {window:,} tokens. {self._why()}")
 
     def _budget(self, window: int) -> int:
         """The tokens that messages may take before they are compacted."""
@@ -155,11 +152,3 @@ class Compactor(Struct):
             f"Your message, which is never cut, is about {request:,} tokens, and the prompt and tools are"
             f" {self.session.fixed_tokens:,} ({self.costs()}). Send less at once. {_REMEDY}"
         )
-
-
-def _divided(body: list[Message], start: int) -> tuple[list[Message], list[Message]]:
-    """What is summarised and what is kept. The current request is kept wherever the tail starts."""
-    request = plan.request_index(body)
-    if start <= request:
-        return body[:start], body[start:]
-    return body[:request] + body[request + 1 : start], [body[request], *body[start:]]

@@ -73,6 +73,14 @@ def tail_start(messages: Sequence[Message], tokens: int, count: int, most_tokens
     return start
 
 
+def divided(body: list[Message], start: int) -> tuple[list[Message], list[Message]]:
+    """What is summarised and what is kept. The current request is kept wherever the tail starts."""
+    request = request_index(body)
+    if start <= request:
+        return body[:start], body[start:]
+    return body[:request] + body[request + 1 : start], [body[request], *body[start:]]
+
+
 def trimmed(messages: Iterable[Message], characters: int = TRIMMED) -> list[Message]:
     """With each tool result cut to its two ends. What `clarify` returns is the user's words, and stays."""
 

@@ -110,6 +110,8 @@ def _conversations(
                     mentions.add(row[key])
 
     def described(ids: set[str]) -> list[SessionInfo]:
-        return [store.get(session_id) or SessionInfo(session_id, "", 0) for session_id in sorted(ids)]
+        infos = (store.tip(store.get(name) or SessionInfo(name, "", 0)) for name in sorted(ids))
+        return list(dict.fromkeys(infos))
 
-    return described(holders), described(mentions - holders)
+    held = described(holders)
+    return held, [info for info in described(mentions) if info not in held]

@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from keryx.core.messages import Image, ToolResult
+from keryx.store.entries import Entry
 from keryx.store.rows import to_row
-from keryx.store.sessions import Entry, SessionInfo
+from keryx.store.sessions import SessionInfo
 
 
 def when(timestamp: float, zone: tzinfo | None = None) -> str:

@@ -16,7 +16,7 @@ from msgspec.structs import astuple
 
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice, Notify, ignore
-from keryx.home.files import read_text
+from keryx.home.files import locked, read_text
 from keryx.home.paths import Home
 from keryx.store.passages import ARCHIVE, Passage, from_file, from_messages
 from keryx.store.sessions import Store
@@ -37,7 +37,7 @@ _SCHEMA = (
     "CREATE TABLE mark (change, message, stamp, unlisted)",
     f"PRAGMA user_version = {VERSION}",
 )
-_FAULTS_OF_THE_DISK = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN)
+_NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN)
 
 
 class _Mark(Struct):
@@ -63,33 +63,37 @@ class Index:
 
     def read(self, reader: Callable[[sqlite3.Connection], T]) -> T:
         """Run `reader` on an index that is up to date, building one if there is none that is sound."""
-        trouble: Exception | None = None
-        for _ in range(3):
+        with suppress(_Stale, sqlite3.DatabaseError):
+            return self._read(reader)
+        with locked(self.home.own / "search.lock", WAIT_SECONDS):
             try:
-                with closing(self._connect()) as db:
-                    self._catch_up(db)
-                    return reader(db)
-            except _Stale as error:
-                trouble = error
+                return self._read(reader)  # another process may have mended it by now
+            except _Stale:
+                pass
             except sqlite3.DatabaseError as error:
-                trouble = error
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _FAULTS_OF_THE_DISK:
-                    break
-                self._notify(
-                    Notice(f"damaged ({error}), so it is being rebuilt. Nothing is lost.", self.path)
-                )
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
+                    raise self._failure(error) from None
+                self._notify(Notice(f"damaged ({error}), so it is rebuilt. Nothing is lost.", self.path))
             self.discard()
-        raise KeryxError(f"{self.path}: {trouble}. The search could not be run; no message is affected.")
+            try:
+                return self._read(reader)
+            except (_Stale, sqlite3.DatabaseError) as error:
+                raise self._failure(error) from None
 
     def discard(self) -> None:
         for suffix in ("", "-journal"):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
-    def _connect(self) -> sqlite3.Connection:
+    def _read(self, reader: Callable[[sqlite3.Connection], T]) -> T:
         if not self.path.exists():
             self.home.create()
             self.path.touch(0o600)
-        return sqlite3.connect(self.path, WAIT_SECONDS, isolation_level=None)
+        with closing(sqlite3.connect(self.path, WAIT_SECONDS, isolation_level=None)) as db:
+            self._catch_up(db)
+            return reader(db)
+
+    def _failure(self, error: Exception) -> KeryxError:
+        return KeryxError(f"{self.path}: {error}. The search could not be run. No message is affected.")
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
         files, began = self._archive_files(), None

@@ -1,6 +1,7 @@
 """The time that a question names: "in March", "last week", "on 3 May 2024". English and ISO dates only."""
 
 import re
+from calendar import isleap
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -67,7 +68,8 @@ def _calendar(text: str, today: datetime) -> list[Span]:
         if year or last_year:
             return [_span(today, int(year or today.year - 1), month, day)]
         latest = today.year - ((month + (lead == "last"), day) > (today.month, today.day))
-        return [_span(today, latest - back, month, day) for back in range(YEARS_BACK)]
+        years = range(latest, latest - YEARS_BACK, -1)
+        return [_span(today, each, month, day) for each in years if (month, day) != (2, 29) or isleap(each)]
     return []
 
 

@@ -12,16 +12,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from keryx.core.errors import KeryxError
-from keryx.core.messages import Message, ToolResult, Usage
+from keryx.core.messages import Message, Usage
 from keryx.core.text import one_line, printable
+from keryx.store import entries
 from keryx.store.database import connect
-from keryx.store.rows import content_text, from_row, insert, is_scaffolding
+from keryx.store.entries import SAID, Entry
+from keryx.store.rows import content_text, insert, is_scaffolding
 
 MAX_TITLE = 100  # Hermes's limit
 OPENING_TITLE = 60
 HIDDEN_SOURCES = ("tool", "subagent")
 
-_ROLES = ("user", "assistant", "tool")
 _COLUMNS = """id, source, started_at, title, model, cwd, parent_session_id, coalesce(message_count, 0),
   CASE WHEN title IS NULL THEN (SELECT content FROM messages WHERE id = (SELECT min(id) FROM messages
     WHERE session_id = sessions.id AND role = 'user' AND (active OR compacted))) END"""
@@ -44,15 +45,6 @@ class SessionInfo(Struct, frozen=True):
     cwd: str | None = None
     parent_session_id: str | None = None
     message_count: int = 0
-
-
-class Entry(Struct, frozen=True):
-    """A stored message."""
-
-    id: int
-    timestamp: float
-    message: Message
-    active: bool  # false once compaction has taken it out of the model's context
 
 
 def new_session_id() -> str:
@@ -95,7 +87,7 @@ class Store:
                 (info.model, len(messages), calls, usage.input, usage.output, info.id),
             )
 
-    def import_session(self, info: SessionInfo, messages: Sequence[tuple[float, Message]]) -> bool:
+    def import_session(self, info: SessionInfo, messages: entries.Dated) -> bool:
         """Store a whole conversation, or do nothing and return False if its id is here already."""
         with self.database(write=True) as db:
             if db.execute("SELECT 1 FROM sessions WHERE id = ?", (info.id,)).fetchone():
@@ -108,7 +100,7 @@ class Store:
                     *(info.model, info.cwd, info.parent_session_id),
                 ),
             )
-            _add(db, info.id, messages)
+            entries.add(db, info.id, messages)
             return True
 
     def branch(self, parent: SessionInfo, title: str = "") -> SessionInfo:
@@ -116,8 +108,8 @@ class Store:
         session_id = new_session_id()
         title = title or f"{one_line((self.get(parent.id) or parent).title or '', OPENING_TITLE)} (branch)"
         with self.database(write=True) as db:
-            entries = _entries(db, parent.id, "active OR compacted")
-            if not entries:
+            copied = entries.select(db, parent.id, SAID)
+            if not copied:
                 raise KeryxError("There is nothing to branch from yet.")
             db.execute(
                 "INSERT INTO sessions (id, source, started_at, title, model, cwd, parent_session_id,"
@@ -127,44 +119,32 @@ class Store:
                     *(parent.model, parent.cwd, parent.id),
                 ),
             )
-            _add(db, session_id, [(entry.timestamp, entry.message) for entry in entries if not entry.active])
-            _supersede(
-                db, session_id, [(entry.timestamp, entry.message) for entry in entries if entry.active]
+            entries.add(
+                db, session_id, [(entry.timestamp, entry.message) for entry in copied if not entry.active]
+            )
+            entries.supersede(
+                db, session_id, [(entry.timestamp, entry.message) for entry in copied if entry.active]
             )
         return self.find(session_id)
 
     def messages(self, session_id: str) -> list[Message]:
         """What the model is sent."""
         with self.database() as db:
-            return [entry.message for entry in _entries(db, session_id, "active")]
+            return [entry.message for entry in entries.select(db, session_id, "active")]
 
     def transcript(self, session_id: str) -> list[Entry]:
         """All that was said, once: with what compaction took out, and without what it wrote or copied."""
-        entries: list[Entry] = []
-        originals: dict[object, int] = {}
+        links = self.chain(session_id)
         with self.database() as db:
-            for link in self.chain(session_id):
-                for entry in _entries(db, link, "active OR compacted"):
-                    key, active = (
-                        (entry.timestamp, identity(entry.message)),
-                        entry.active and link == session_id,
-                    )
-                    if key in originals:
-                        first = entries[originals[key]]
-                        whole = active and entry.message == first.message
-                        entries[originals[key]] = replace(first, active=whole)
-                    elif not is_scaffolding(entry.message.text):
-                        if not active:
-                            originals[key] = len(entries)
-                        entries.append(replace(entry, active=active))
-        return entries
+            earlier = [
+                replace(e, active=False) for link in links[:-1] for e in entries.select(db, link, SAID)
+            ]
+            return entries.originals(earlier + entries.select(db, session_id, SAID))
 
     def results_of(self, session_id: str, tool: str) -> list[Message]:
-        originals: dict[object, Message] = {}
         with self.database() as db:
-            for entry in _entries(db, session_id, "(active OR compacted) AND tool_name = ?", tool):
-                originals.setdefault((entry.timestamp, identity(entry.message)), entry.message)
-        return list(originals.values())
+            found = entries.select(db, session_id, f"({SAID}) AND tool_name = ?", tool)
+        return [entry.message for entry in entries.originals(found)]
 
     def rows(self, where: str, *values: object) -> list[sqlite3.Row]:
         """Of the messages that count as said: not undone, and not another program's notes to itself."""
@@ -172,33 +152,26 @@ class Store:
             return db.execute(
                 "SELECT id, session_id, role, content, tool_calls, tool_name,"
                 " CAST(timestamp AS REAL) AS timestamp FROM messages"
-                f" WHERE (active OR compacted) AND role IN {_ROLES} AND {where}",
+                f" WHERE ({SAID}) AND role IN {entries.ROLES} AND {where}",
                 values,
             ).fetchall()
 
     def compact(self, session_id: str, kept: Sequence[Message]) -> None:
-        """Mark the rows as compacted and store `kept` after them. A copy has the time of its original."""
+        """Mark the rows as compacted and store `kept` after them."""
         with self.database(write=True) as db:
-            times: dict[object, list[float]] = {}
-            for entry in _entries(db, session_id, "active"):
-                times.setdefault(identity(entry.message), []).append(entry.timestamp)
-            dated = [((times.get(identity(copy)) or [time.time()]).pop(), copy) for copy in reversed(kept)]
-            _supersede(db, session_id, dated[::-1])
+            entries.supersede(
+                db, session_id, entries.dated_as(entries.select(db, session_id, "active"), kept)
+            )
 
     def rewind(self, session_id: str) -> Message | None:
         """Mark the user's last message, and all after it, as undone. The rows stay."""
         with self.database(write=True) as db:
-            asked = [entry for entry in _entries(db, session_id, "active") if entry.message.role == "user"]
+            asked = [
+                entry for entry in entries.select(db, session_id, "active") if entry.message.role == "user"
+            ]
             if not asked or is_scaffolding(asked[-1].message.text):
                 return None
-            db.execute(  # compaction may have left originals of these rows, which go with them
-                """UPDATE messages SET active = 0, compacted = 0 WHERE session_id = ?1 AND (id >= ?2
-                OR compacted AND timestamp >= ?3 AND id >= (SELECT min(id) FROM messages
-                  WHERE session_id = ?1 AND compacted AND timestamp = ?3 AND role = 'user'
-                    AND content = (SELECT content FROM messages WHERE id = ?2)))""",
-                (session_id, asked[-1].id, asked[-1].timestamp),
-            )
-            _add(db, session_id, [])
+            entries.undo_from(db, session_id, asked[-1])
             return asked[-1].message
 
     def rename(self, info: SessionInfo, title: str) -> str:
@@ -226,12 +199,15 @@ class Store:
             session_id = pending.pop()
             with self.database(write=True) as db:
                 db.execute("PRAGMA secure_delete = ON")
-                tasks = db.execute(
-                    "UPDATE sessions SET parent_session_id = NULL WHERE parent_session_id = ?"
-                    " RETURNING id, instr(coalesce(model_config, ''), '_branched_from')",
+                children = db.execute(
+                    f"SELECT id FROM sessions WHERE parent_session_id = ? AND (source IN {HIDDEN_SOURCES}"
+                    " OR instr(model_config, '_delegate_from'))",
                     (session_id,),
-                ).fetchall()
-                pending += [task for task, is_branch in tasks if not is_branch]
+                )
+                pending += [task for (task,) in children]
+                db.execute(
+                    "UPDATE sessions SET parent_session_id = NULL WHERE parent_session_id = ?", (session_id,)
+                )
                 db.execute("DELETE FROM messages WHERE session_id = ?", (session_id,))
                 if db.execute("DELETE FROM sessions WHERE id = ?", (session_id,)).rowcount:
                     gone.append(session_id)
@@ -313,26 +289,11 @@ class Store:
             return list(map(_info, db.execute(f"SELECT {_COLUMNS} FROM sessions WHERE {where}", values)))
 
 
-def identity(message: Message) -> object:
-    """What a message shares with its copy, in which a tool's output may have been trimmed."""
-    results = tuple(result.call_id for result in message.of(ToolResult))
-    return message.role, message.text, tuple(call.id for call in message.calls), results
-
-
 def _info(row: sqlite3.Row) -> SessionInfo:
     *fields, opening = row
     info = SessionInfo(*fields)
     words = printable(content_text(opening).lstrip()[: 4 * OPENING_TITLE])
     return replace(info, title=one_line(words, OPENING_TITLE)) if words else info
-
-
-def _entries(db: sqlite3.Connection, session_id: str, condition: str, *values: object) -> list[Entry]:
-    rows = db.execute(
-        "SELECT * FROM messages LEFT JOIN keryx_parts ON message_id = id WHERE session_id = ?"
-        f" AND ({condition}) AND role IN {_ROLES} ORDER BY id",
-        (session_id, *values),
-    )
-    return [Entry(row["id"], row["timestamp"], from_row(row), bool(row["active"])) for row in rows]
 
 
 def _open(db: sqlite3.Connection, info: SessionInfo) -> None:
@@ -341,23 +302,6 @@ def _open(db: sqlite3.Connection, info: SessionInfo) -> None:
         " VALUES (?, ?, ?, ?, ?)",
         (info.id, info.source, info.started_at, info.cwd, info.parent_session_id),
     )
-
-
-def _add(db: sqlite3.Connection, session_id: str, messages: Sequence[tuple[float, Message]]) -> None:
-    """Insert, then count again: Hermes trusts these counts, which are of the active rows."""
-    for timestamp, message in messages:
-        insert(db, session_id, timestamp, message)
-    db.execute(
-        "UPDATE sessions SET (message_count, tool_call_count) = (SELECT count(*),"
-        " total(iif(json_valid(tool_calls), json_array_length(tool_calls), 0))"
-        " FROM messages WHERE session_id = ?1 AND active) WHERE id = ?1",
-        (session_id,),
-    )
-
-
-def _supersede(db: sqlite3.Connection, session_id: str, messages: Sequence[tuple[float, Message]]) -> None:
-    db.execute("UPDATE messages SET active = 0, compacted = 1 WHERE session_id = ? AND active", (session_id,))
-    _add(db, session_id, messages)
 
 
 def _free_title(db: sqlite3.Connection, wanted: str | None) -> str | None:

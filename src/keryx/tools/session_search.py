@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,10 +12,8 @@ from keryx.core.messages import ToolResult
 from keryx.core.notice import Notice, Notify
 from keryx.core.tool import Output, Tool
 from keryx.home.paths import Home
+from keryx.store.entries import Entry
 from keryx.store.sessions import Store
-
-if TYPE_CHECKING:
-    from keryx.store.sessions import Entry
 
 MOST_RESULTS = 20
 MOST_AROUND = 20
@@ -135,12 +133,12 @@ class SessionSearch(Tool[SearchArgs]):
             "messages": self._messages(shown, args.query),
         }
 
-    def _messages(self, entries: list["Entry"], query: str) -> list[dict[str, Any]]:
+    def _messages(self, entries: list[Entry], query: str) -> list[dict[str, Any]]:
         """The short ones whole, and an equal share of the rest of the room for each long one."""
         from keryx.store.snippet import excerpt
         from keryx.store.words import fold
 
-        def text(entry: "Entry") -> str:
+        def text(entry: Entry) -> str:
             message = entry.message
             calls = [f"{call.name}: {call.arguments}" for call in message.calls]
             return "\n".join(

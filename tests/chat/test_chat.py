@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from support.server import Raw, call, error, frame
 from support.terminal import Terminal
@@ -108,3 +110,23 @@ def test_ctrl_c_stops_the_turn_and_not_the_chat(chat, server):
 )
 def test_only_finished_blocks_go_to_the_scrollback(finished, rest):
     assert split_finished(finished + rest) == (finished, rest)
+
+
+def test_a_question_from_the_background_sets_the_draft_aside(keryx, server, home):
+    with (home / "config.yaml").open("a") as config:
+        config.write("learning: {mode: ask}\nmemory: {nudge_interval: 1}\n")
+    typed = threading.Event()
+    server.script(
+        "ok", lambda _: typed.wait(30) and call("memory", target="user", action="add", content="Bees")
+    )
+    chat = Terminal(keryx.path)
+    chat.enter("I keep bees")
+    chat.child.send("half")
+    chat.child.expect("half")
+    typed.set()
+    assert "Bees" in chat.ready()
+    chat.enter("o")
+    chat.enter(" a thought")
+    chat.leave()
+    assert (home / "memories/USER.md").read_text() == "Bees"
+    assert any(request["messages"][-1]["content"] == "half a thought" for request in server.requests)

@@ -3,8 +3,8 @@
 import asyncio
 import re
 import signal
-from collections.abc import Coroutine, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from contextlib import aclosing, asynccontextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +44,7 @@ class Chat:
         self._frontend = Frontend(self.notice, self._approve, self._ask)
         self.conversation: Conversation = runtime.open(options, self._frontend, resume)
         self._input = Input(self)
+        self._one_question = asyncio.Lock()
 
     @cached_property
     def screen(self) -> "Screen":
@@ -148,7 +149,7 @@ class Chat:
             self._print(f"error: {describe(error)}", fg="red")
 
     async def _approve(self, approval: Approval) -> Answer:
-        with self.screen.paused():
+        async with self._questioning():
             self.screen.show_approval(approval)
             menu = ", ".join(_CHOICES[choice] for choice in approval.choices)
             while True:
@@ -158,10 +159,17 @@ class Chat:
                     return answer
 
     async def _ask(self, question: str, choices: Sequence[str]) -> str:
-        with self.screen.paused():
+        async with self._questioning():
             self._list(question, choices)
             answer = (await self._input.ask("answer › ")).strip()
         return choices[int(answer) - 1] if answer.isdecimal() and 1 <= int(answer) <= len(choices) else answer
+
+    @asynccontextmanager
+    async def _questioning(self) -> AsyncIterator[None]:
+        """One question at a time. Background work may ask during a turn, or while the user types."""
+        async with self._one_question, self._input.set_aside():
+            with self.screen.paused():
+                yield
 
     def _list(self, question: str, labels: Sequence[str]) -> None:
         self._print(question, bold=True)

@@ -1,8 +1,8 @@
 """The input line: editing, history, completion and the status bar."""
 
 import asyncio
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from prompt_toolkit import PromptSession
@@ -20,8 +20,13 @@ if TYPE_CHECKING:
     from keryx.chat.app import Chat
 
 
+class _SetAside(Exception):
+    """Carries the unfinished input."""
+
+
 class Input:
     def __init__(self, chat: "Chat") -> None:
+        self._keyboard = asyncio.Lock()
         self._session: PromptSession[str] = PromptSession(
             [("bold ansicyan", "› ")],
             multiline=True,
@@ -36,11 +41,25 @@ class Input:
 
     async def read(self) -> str:
         """Ctrl-C clears the line. Ctrl-D raises EOFError."""
-        try:
-            with patch_stdout(raw=True):  # background work may report while the user types
-                return await self._session.prompt_async(handle_sigint=False)
-        except KeyboardInterrupt:
-            return ""
+        draft = Document()
+        while True:
+            async with self._keyboard:
+                try:
+                    with patch_stdout(raw=True):  # background work may report while the user types
+                        return await self._session.prompt_async(default=draft, handle_sigint=False)
+                except KeyboardInterrupt:
+                    return ""
+                except _SetAside as interruption:
+                    draft = interruption.args[0]
+
+    @asynccontextmanager
+    async def set_aside(self) -> AsyncIterator[None]:
+        """Take the keyboard for a question. What the user was typing comes back afterwards."""
+        app = self._session.app
+        if app.is_running and not app.is_done:
+            app.exit(exception=_SetAside(app.current_buffer.document))
+        async with self._keyboard:
+            yield
 
     async def ask(self, label: str) -> str:
         _drop_typeahead()

@@ -53,11 +53,13 @@ class Screen:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
+        working = self._live is not None
         self._stop()
         try:
             yield
         finally:
-            self._start()
+            if working:
+                self._start()
 
     def show(self, event: Event) -> None:
         match event:
@@ -129,6 +131,7 @@ class Screen:
     def _stop(self) -> None:
         if self._live:
             self._live.stop()
+            self._live = None
 
 
 def split_finished(text: str) -> tuple[str, str]:

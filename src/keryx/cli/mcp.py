@@ -12,7 +12,7 @@ from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
 from keryx.core.secrets import Masker, is_secret_name
 from keryx.core.text import one_line
-from keryx.home.config import Config, _settled
+from keryx.home.config import Config, settled
 from keryx.home.config_edit import UNSET, set_config, set_env
 from keryx.home.paths import Home
 from keryx.tools.mcp.cache import SchemaCache
@@ -58,7 +58,7 @@ def add(name: str, program: tuple[str, ...], no_test: bool, force: bool, **flags
         remedy = "Pass --force to replace it" if taken == name else "Choose another name"
         raise KeryxError(f"There is already a server named {taken}. {remedy}.")
     secrets = _take_secrets(name, entry)
-    settings = server_settings(_settled(entry, {**config.env, **secrets}))
+    settings = server_settings(settled(entry, {**config.env, **secrets}))
     server = _server(name, settings, home, Masker([*config.secrets(), *secrets.values()]))
     if not no_test and (problem := _problem_with(server)):
         raise KeryxError(f"{problem} Nothing was saved; --no-test saves it anyway.")

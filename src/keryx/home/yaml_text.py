@@ -34,8 +34,8 @@ def parse_yaml(text: str, path: Path, notify: Notify = ignore) -> Any:
         mark = error.context_mark if unclosed else error.problem_mark
         problem = " ".join(filter(None, [error.problem, error.context]))
         raise YamlError(problem, path, mark.line + 1 if mark else None) from None
-    except (yaml.YAMLError, ValueError):
-        raise YamlError("it holds a control character, or an impossible date or number", path) from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # the last two from a wrong !!tag
+        raise YamlError("it holds a control character, or an impossible value", path) from None
 
 
 def _check_size(text: str, path: Path) -> None:

@@ -16,7 +16,7 @@ from keryx.tools.workspace import Workspace
 class WorkFeature(Feature):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._todo = Todo(context.session.messages)
+        self._todo = Todo(context.session.results_of("todo"))
 
     def tools(self) -> Sequence[Tool[Any]]:
         context, guard = self.context, self.context.guard

@@ -2,6 +2,8 @@
 
 import logging
 import re
+import warnings
+from contextlib import suppress
 
 import webencodings
 
@@ -29,6 +31,7 @@ def readable(page: Page) -> tuple[str, str]:
 
 
 def _from_html(html: str, url: str) -> tuple[str, str]:
+    warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # about its downloader, which is not used
     import trafilatura
 
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
@@ -38,6 +41,7 @@ def _from_html(html: str, url: str) -> tuple[str, str]:
     if tree is None:
         return "", ""
     title = one_line(tree.findtext(".//title") or "", 200)
-    tree.make_links_absolute(url, handle_failures="ignore")
+    with suppress(ValueError):  # a malformed <base>
+        tree.make_links_absolute(url, handle_failures="ignore")
     main = trafilatura.extract(tree, url, output_format="markdown", include_links=True, favor_recall=True)
     return title, main or trafilatura.html2txt(html)

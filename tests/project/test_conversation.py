@@ -171,7 +171,7 @@ def test_rules_survive_compaction_twice_and_are_not_sent_again(talk, server, pro
         for _ in range(2):
             for _ in range(4):
                 await chat.answer("go on")
-            assert await chat.compact("")
+            assert await chat.compress("")
         server.script(call("read_file", path="a/x.sql"))
         await chat.answer("again")
 

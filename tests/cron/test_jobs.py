@@ -3,6 +3,7 @@
 import json
 import subprocess
 import threading
+from datetime import UTC, datetime
 
 import pytest
 from support.fake_platform import OWNER, until
@@ -112,13 +113,14 @@ def test_missed_runs_fire_once_and_what_is_not_understood_is_kept_and_named(kery
 
 
 def test_two_schedulers_never_run_a_job_twice(keryx, server, home, jobs):
-    jobs.write(*map(hermes_job, range(1, 6)))
+    in_hermes = hermes_job(6, run_claim={"at": datetime.now(UTC).isoformat(), "by": "host:1"})
+    jobs.write(*map(hermes_job, range(1, 6)), in_hermes)
     with locked(home / "cron" / ".tick.lock"):  # as Hermes holds it
         assert keryx.json("cron", "tick") == []
     ticks = [subprocess.Popen([keryx.path, "cron", "tick"], stdout=subprocess.DEVNULL) for _ in range(3)]
     assert [tick.wait(120) for tick in ticks] == [0, 0, 0]
     assert len(server.requests) == 5
-    assert [(job["repeat"]["completed"], job["last_status"]) for job in jobs.read()] == [(1, "ok")] * 5
+    assert [(job["repeat"]["completed"], job["last_status"]) for job in jobs.read()[:5]] == [(1, "ok")] * 5
 
 
 def test_a_run_that_dies_is_reported_and_not_repeated(keryx, server, jobs, telegram):

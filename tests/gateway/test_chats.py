@@ -204,6 +204,23 @@ def test_an_idle_chat_reads_the_files_again_and_tells_of_damage(gateway, telegra
     assert server.system().startswith("You are Rook.") and "au lait" in server.system()
     assert len(server.requests[-1]["messages"]) == 4
 
+    server.script(call("terminal", command="sleep 60", background=True))
+    telegram.ask("start a build")
+    time.sleep(0.5)
+    (home / "SOUL.md").write_text("You are Lark.")
+    server.script(call("process", action="list"))
+    assert telegram.ask("how is it going?") == "ok"
+    assert server.system().startswith("You are Lark.") and "running" in server.results()[-1]
+
+
+def test_compaction_reads_the_files_again(gateway, telegram, server, home):
+    gateway.start()
+    for number in range(4):
+        telegram.ask(f"{number} " + "words " * 600)
+    (home / "SOUL.md").write_text("You are Rook.")
+    assert telegram.ask("/compress").startswith("Notice:")
+    assert telegram.ask("next") == "ok" and server.system().startswith("You are Rook.")
+
 
 def test_a_kill_neither_loses_nor_repeats_a_turn(platform, gateway, server, project):
     release = threading.Event()

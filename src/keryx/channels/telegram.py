@@ -1,5 +1,6 @@
 """Telegram, by long polling. Updates are confirmed only once the gateway has them on disk."""
 
+import asyncio
 import re
 import warnings
 from collections.abc import AsyncIterator, Mapping
@@ -27,6 +28,7 @@ from keryx.home.config import Config
 from keryx.home.images import image_from
 
 POLL_SECONDS = 30
+CALLS_AT_ONCE = 12  # Telegram takes about 30 messages a second, so more would only be told to wait
 # A preview would make Telegram fetch any address that the model writes, past the user's limits.
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 _FILE_KINDS = {"document": "", "video": ".mp4", "video_note": ".mp4", "voice": ".ogg", "audio": ".mp3"}
@@ -45,11 +47,13 @@ class Telegram(Channel):
             read_timeout=30, connect_timeout=15, pool_timeout=None, media_write_timeout=120
         )
         self._bot = Bot(self.token, base, files, request=self._http, get_updates_request=self._http)
+        self._calls = asyncio.Semaphore(CALLS_AT_ONCE)
 
     @asynccontextmanager
     async def _api(self) -> AsyncIterator[Bot]:
         try:
-            yield self._bot
+            async with self._calls:
+                yield self._bot
         except InvalidToken:
             raise KeryxError("Telegram refused TELEGRAM_BOT_TOKEN. Check it in .env.") from None
         except RetryAfter as error:

@@ -181,9 +181,11 @@ def _run_all(store: "JobStore", claims: list["Claim"]) -> list["Result"]:
     import asyncio
 
     from keryx.runtime.jobs import run_job
+    from keryx.runtime.runtime import Runtime
 
     async def together() -> list["Result"]:
-        return await asyncio.gather(*(run_job(store, claim) for claim in claims))
+        async with Runtime(store.home) as runtime:
+            return await asyncio.gather(*(run_job(store, claim, runtime.open) for claim in claims))
 
     return asyncio.run(together())
 

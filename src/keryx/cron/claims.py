@@ -1,7 +1,7 @@
 """Taking a run off the schedule before it starts, so that no two schedulers make it."""
 
 from contextlib import ExitStack
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
 from keryx.cron.job import Job, advanced
-from keryx.cron.schedule import next_run
+from keryx.cron.schedule import next_run, read_time
 from keryx.cron.store import JobStore
 from keryx.home.files import locked
+
+HERMES_RUN = timedelta(hours=1)  # after this, a run that Hermes claimed is taken to have died
 
 
 class Claim(Struct, frozen=True):
@@ -62,6 +64,8 @@ def _needs_attention(job: Job, now: datetime, store: JobStore) -> bool:
     try:
         due = job.due_at(now)
         if due and due.timestamp() > now.timestamp():
+            return False
+        if job.run_claim and now - read_time(str(job.run_claim.get("at")), now.tzinfo) < HERMES_RUN:
             return False
         next_run(job.schedule, job.local(now))
     except KeryxError as error:

@@ -4,7 +4,7 @@ import os
 from datetime import datetime
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
 from keryx.core.errors import KeryxError
@@ -54,6 +54,7 @@ class Job(Struct, frozen=True, kw_only=True):
     origin: Origin | None = None
     enabled_toolsets: list[str] | None = None
     workdir: str | None = None
+    run_claim: dict[str, Any] | UnsetType | None = UNSET  # Hermes leaves a single run due while it makes it
     # Keryx's own, which Hermes keeps but does not read:
     timezone: str | None = None
     running_since: str | None = None

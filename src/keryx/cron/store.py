@@ -54,7 +54,7 @@ def jobs_with(document: Document, jobs: Sequence[Job], now: datetime, without: s
         fields = msgspec.to_builtins(job)
         if stored := next((entry for entry in entries if _id_of(entry) == job.id), None):
             before = msgspec.to_builtins(msgspec.convert(stored, Job, strict=False))
-            stored.update({name: value for name, value in fields.items() if value != before[name]})
+            stored.update({name: value for name, value in fields.items() if value != before.get(name)})
         else:
             entries.append(fields)
     data |= {"jobs": entries, "updated_at": now.isoformat()}

@@ -27,6 +27,7 @@ from keryx.runtime.conversation import Conversation
 from keryx.runtime.features.schedule import ScheduleFeature
 from keryx.runtime.runtime import Runtime
 from keryx.tools.send_message import ATTACHING, with_files
+from keryx.tools.terminal import Terminal
 
 log = logging.getLogger(__name__)
 STARTS_AT_MOST = 3  # a turn that itself brings the gateway down must not do so for ever
@@ -50,6 +51,7 @@ class Chat:
         self.outbox = Outbox(address, channel, shared.ledger, shared.tasks)
         self.questions = Questions(self.outbox)
         self._conversation: Conversation | None = None
+        self._stale = False
         self._told: set[Notice] = set()
         self._sender = Sender("")
         self._turn: asyncio.Task[Reply] | None = None
@@ -96,6 +98,9 @@ class Chat:
                     notify(Notice(str(error)))
             self.shared.ledger.set_conversation(self.address, opened.session.info.id, personality)
             self._conversation = opened
+        elif self._stale:
+            self._conversation.refresh()
+        self._stale = False
         return self._conversation
 
     async def start_afresh(self) -> None:
@@ -105,17 +110,23 @@ class Chat:
 
     async def _work(self) -> None:
         try:
-            while self._arrived.is_set():
-                self._arrived.clear()
+            while self._arrived.is_set() or self._conversation:
                 while waiting := self.shared.ledger.waiting(self.address):
                     await self._handle(waiting[0])
                 self._arrived.clear()
                 try:
                     await asyncio.wait_for(self._arrived.wait(), idle_seconds(self.shared.config()))
                 except TimeoutError:
-                    await self.close()
+                    await self._rest()
         finally:
             self._worker = None
+            await self.close()
+
+    async def _rest(self) -> None:
+        terminal = self._conversation and self._conversation.toolbox.tools.get(Terminal.name)
+        if isinstance(terminal, Terminal) and any(job.running for job in terminal.shell.background.values()):
+            self._stale = True  # closing would kill them
+        else:
             await self.close()
 
     async def _handle(self, entry: Entry) -> None:
@@ -237,5 +248,6 @@ class Chat:
         )
 
 
-def idle_seconds(config: Config) -> float:
-    return config.get("gateway.idle_minutes", float, 30.0) * 60
+def idle_seconds(config: Config) -> float | None:
+    """None is never."""
+    return max(config.get("gateway.idle_minutes", float, 30.0), 0) * 60 or None

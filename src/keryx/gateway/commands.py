@@ -17,6 +17,7 @@ HELP = """\
 /stop stops what I am doing.
 /personality NAME sets a manner for this conversation.
 /sethome sends scheduled jobs and messages to this chat.
+/compress summarises the conversation so far.
 /status shows the model and the conversation."""
 
 
@@ -62,6 +63,12 @@ async def _status(chat: "Chat", message: Incoming, rest: str) -> str:
     )
 
 
+async def _compress(chat: "Chat", message: Incoming, focus: str) -> str:
+    return (
+        "" if await chat.conversation().compress(focus) else "Nothing was summarised."
+    )  # a notice tells the rest
+
+
 async def _help(chat: "Chat", message: Incoming, rest: str) -> str:
     return HELP
 
@@ -76,6 +83,7 @@ COMMANDS: dict[str, Callable[["Chat", Incoming, str], Awaitable[str]]] = {
     "personality": _personality,
     "sethome": _set_home,
     "status": _status,
+    "compress": _compress,
     "help": _help,
     "start": _help,
     "approve": _nothing_asked,

@@ -140,7 +140,7 @@ class Gateway:
 
     async def _run(self, store: JobStore, claim: Claim) -> None:
         try:
-            result = await run_job(store, claim)
+            result = await run_job(store, claim, self._shared.runtime.open)
             problems = [result.error, result.delivery_error, *result.notices]
         except Exception as error:  # noqa: BLE001 - no job may bring the gateway down
             problems = [describe(error)]

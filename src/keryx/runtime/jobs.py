@@ -4,13 +4,13 @@ import asyncio
 import re
 import shlex
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractContextManager, asynccontextmanager, suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from keryx.channels.address import Address, home_channels, resolve
+from keryx.channels.address import SITES, Address, home_channels, resolve
 from keryx.channels.channel import Upload, post
 from keryx.core.errors import KeryxError, describe
 from keryx.core.messages import Message, Text
@@ -30,6 +30,7 @@ from keryx.runtime.runtime import Runtime
 from keryx.tools.send_message import ATTACHING, with_files
 from keryx.tools.terminal import Shell, Terminal, TerminalArgs
 
+Opener = Callable[[Options, Frontend], Conversation]
 SILENT = "[SILENT]"
 NOT_RUNNING = (
     "Jobs run only while the gateway does. Start it with `keryx gateway run` or `keryx gateway install`."
@@ -76,7 +77,7 @@ def destinations(job: Job, config: Config) -> tuple[list[Address], list[str]]:
     named = job.deliver.split(",") if isinstance(job.deliver, str) else job.deliver or []
     homes, origin = list(home_channels(config.env)), job.origin
     came_from = [f"{origin.platform}:{origin.chat_id}:{origin.thread_id or ''}"] if origin else homes[:1]
-    meanings = {"local": [], "": [], "origin": came_from, "all": homes or ["telegram"]}
+    meanings = {"local": [], "": [], "origin": came_from, "all": homes or list(SITES)}
     addresses, problems = [], []
     for name in map(str.strip, named):
         for target in meanings.get(name.lower(), [name]):
@@ -87,9 +88,9 @@ def destinations(job: Job, config: Config) -> tuple[list[Address], list[str]]:
     return list(dict.fromkeys(addresses)), problems
 
 
-async def run_job(store: JobStore, claim: Claim) -> Result:
+async def run_job(store: JobStore, claim: Claim, opener: Opener) -> Result:
     """If this is cancelled or the process dies, the next scheduler reports the run as cut short."""
-    job, run = claim.job, _Run(store, claim.job)
+    job, run = claim.job, _Run(store, claim.job, opener)
     result = run.result
     with claim.lock:
         try:
@@ -121,8 +122,8 @@ async def run_job(store: JobStore, claim: Claim) -> Result:
 
 
 class _Run:
-    def __init__(self, store: JobStore, job: Job) -> None:
-        self.store, self.job = store, job
+    def __init__(self, store: JobStore, job: Job, opener: Opener) -> None:
+        self.store, self.job, self._open = store, job, opener
         self.result = Result(job.id, job.name)
         self.text = ""  # what is to be delivered
         self.uploads: list[Upload] = []
@@ -162,8 +163,10 @@ class _Run:
             platform="cron",
             platform_note=_NOTE,
         )
-        async with Runtime(self.store.home, offline=job.no_agent) as runtime:
-            conversation = runtime.open(options, Frontend(self._notice))
+        async with Runtime(self.store.home, offline=True) as without_model:
+            conversation = (without_model.open if job.no_agent else self._open)(
+                options, Frontend(self._notice)
+            )
             try:
                 yield conversation
             finally:

@@ -47,7 +47,7 @@ class Scheduling:
             case "list":
                 return Output({"jobs": [_shown(job) for job in store.jobs()], "now": f"{now:%F %R %Z}"})
             case "run":
-                result = await run_job(store, claim_now(store, args.job_id))
+                result = await run_job(store, claim_now(store, args.job_id), self._context.open)
                 return Output(msgspec.to_builtins(result), failed=not result.ok)
             case "remove":
                 return Output({"success": True, "removed": _shown(store.remove(args.job_id))})

@@ -71,7 +71,7 @@ def test_a_job_from_start_to_end(keryx, server, home, jobs, user_dir):
     assert keryx.json("cron", "resume", "weekly")["enabled"]
     keryx("cron", "remove", "weekly")
     assert jobs.read() == []
-    keryx("undo", "--yes")
+    keryx("undo")
     assert jobs.read()[0]["prompt"] == "weekly report"
 
 

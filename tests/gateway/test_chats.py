@@ -29,13 +29,13 @@ def held(release, reply="late"):
 def test_case_05_a_chat_opens_with_the_soul(platform, gateway, server, home, keryx):
     (home / "SOUL.md").write_text("You are Wren.")
     gateway.start()
-    server.script("Hello, **you** <3 @everyone")
+    server.script(lambda body: until(lambda: platform.typing) and "Hello, **you** <3 @everyone")
     platform.say("hi")
     reply = platform.reply()
     assert server.system().startswith("You are Wren.")
     assert not re.search("You are (?!Wren)|Keryx|Hermes", server.system())
     assert platform.name.title() in server.system()
-    assert until(lambda: platform.typing) == [OWNER]
+    assert set(platform.typing) == {OWNER}
     if platform.name == "telegram":
         assert reply.fields["text"] == "Hello, <b>you</b> &lt;3 @everyone"
     else:

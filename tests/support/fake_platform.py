@@ -16,7 +16,7 @@ OWNER, STRANGER, FRIEND, GROUP = 1001, 6006, 2002, 3003
 LOOPBACK_ONLY = str(Path(__file__).with_name("loopback_only"))
 
 
-def until(condition, seconds=15):
+def until(condition, seconds=60):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -102,15 +102,20 @@ class Discord(Channel):
 
     async def _relay(self, receiver: Receiver) -> None:
         client = self._client
+        if client.is_ready():  # the last try failed: what it missed comes before what it left in the queue
+            await self._catch_up_all(receiver)
         while True:
             if message := await client.events.get():
                 self._hand_over(message, receiver)
                 continue
             await client.wait_until_ready()
-            for address, last in receiver.last_seen(self.platform).items():
-                with suppress(discord.Forbidden, discord.NotFound):  # the chat is gone
-                    await self._catch_up(int(address.chat), int(last), receiver)
+            await self._catch_up_all(receiver)
             receiver.connected(self.platform, str(client.user))
+
+    async def _catch_up_all(self, receiver: Receiver) -> None:
+        for address, last in receiver.last_seen(self.platform).items():
+            with suppress(discord.Forbidden, discord.NotFound):  # the chat is gone
+                await self._catch_up(int(address.chat), int(last), receiver)
 
     async def _catch_up(self, chat: int, last: int, receiver: Receiver) -> None:
         channel = self._client.get_channel(chat) or await self._client.fetch_channel(chat)

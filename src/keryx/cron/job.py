@@ -80,7 +80,7 @@ class Job(Struct, frozen=True, kw_only=True):
 
 def new_job(prompt: str, schedule: Schedule, now: datetime, **fields: Any) -> Job:
     """`now` is in the user's zone. `fields` are any of Job's; without an `id`, it gets a random one."""
-    defaults = {
+    defaults: dict[str, Any] = {
         "id": os.urandom(6).hex(),
         "name": one_line(prompt or fields.get("script") or ", ".join(fields.get("skills") or ()), 50),
         "created_at": now.isoformat(),

@@ -216,6 +216,7 @@ class Chat:
             self._tell(Notice(describe(error)))
 
     async def _show_typing(self) -> None:
+        await asyncio.sleep(0.3)  # a quick reply needs none
         with suppress(KeryxError):
             while True:
                 await self.outbox.channel.show_typing(self.address)

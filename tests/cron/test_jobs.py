@@ -147,9 +147,13 @@ def test_a_scheduled_jobs_file_arrives_in_the_chat(platform, gateway, server, ho
     assert (platform.reply().text, platform.reply().file) == ("Sales are up.", ("sales.csv", b"a,b\n"))
 
 
-def test_the_gateway_keeps_the_schedule_with_no_platform(gateway, server, jobs):
+def test_the_gateway_keeps_the_schedule_with_no_platform(gateway, server, home, jobs):
+    (home / ".env").write_text("DISCORD_BOT_TOKEN=unused\nSLACK_BOT_TOKEN=unused\n")
+    with (home / "config.yaml").open("a") as config:
+        config.write("platforms: {discord: {enabled: false, extra: {base_url: 'http://127.0.0.1:0'}}}\n")
     jobs.write(hermes_job())
     gateway.start("'job1' (000000000001): done.")
+    assert "Serving: the schedule." in gateway.log and "SLACK_BOT_TOKEN is set" in gateway.log
     assert (len(server.requests), jobs.read()[0]["last_status"]) == (1, "ok")
 
 

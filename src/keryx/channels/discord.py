@@ -44,7 +44,7 @@ class _Client(discord.Client):
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if self.receiver and interaction.type is discord.InteractionType.component:
             address = Address("discord", str(interaction.channel_id))
-            button = str((interaction.data or {}).get("custom_id"))
+            button = str(interaction.data and interaction.data.get("custom_id"))
             reply = self.receiver.pressed(address, _sender(interaction.user), button)
             with suppress(discord.HTTPException):
                 await interaction.response.send_message(reply, ephemeral=True)

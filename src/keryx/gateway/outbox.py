@@ -8,7 +8,7 @@ from functools import partial
 
 from keryx.channels.address import Address
 from keryx.channels.channel import Channel, Upload, patiently
-from keryx.core.errors import KeryxError
+from keryx.core.errors import describe
 from keryx.gateway.ledger import Ledger
 
 log = logging.getLogger(__name__)
@@ -43,8 +43,8 @@ class Outbox:
                 send = partial(self.channel.send, self.address, piece, key)
                 tries = UPLOAD_TRIES if isinstance(piece, Upload) else math.inf
                 await patiently(send, tries, lambda error: log.warning("%s: %s", self.address, error))
-            except KeryxError as error:
-                log.error("%s: a reply was refused. %s", self.address, error)
+            except Exception as error:  # noqa: BLE001 - a piece that can never go must not come back at each start
+                log.error("%s: a reply was not sent. %s", self.address, describe(error))
                 if isinstance(piece, Upload):
-                    self._ledger.queue(self.address, [f"{piece.name} could not be sent. {error}"])
+                    self._ledger.queue(self.address, [f"{piece.name} could not be sent. {describe(error)}"])
             self._ledger.sent(key)

@@ -6,9 +6,9 @@ import math
 import signal
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 
-from keryx.channels.address import Address, configured
+from keryx.channels.address import SITES, Address, configured
 from keryx.channels.channel import Channel, Incoming, Sender, Unreachable, open_channel, patiently
 from keryx.core.errors import KeryxError, describe
 from keryx.core.notice import Notice, ignore
@@ -17,7 +17,7 @@ from keryx.cron.store import JobStore
 from keryx.gateway.access import Access
 from keryx.gateway.chat import Chat, Shared, idle_seconds
 from keryx.gateway.ledger import Ledger
-from keryx.home.config import Config, load_config
+from keryx.home.config import Config, load_config, lookup
 from keryx.home.paths import Home
 from keryx.runtime.jobs import gateway_lock, run_job
 from keryx.runtime.runtime import Runtime
@@ -25,6 +25,7 @@ from keryx.runtime.runtime import Runtime
 log = logging.getLogger(__name__)
 TICK_SECONDS = 5
 _UNSERVED = ("SLACK_BOT_TOKEN", "SIGNAL_ACCOUNT", "WHATSAPP_ENABLED", "MATRIX_HOMESERVER", "MATTERMOST_TOKEN")
+_UNREAD = ("TELEGRAM_WEBHOOK_URL", "TELEGRAM_PROXY", "DISCORD_PROXY")
 
 
 class Gateway:
@@ -47,6 +48,15 @@ class Gateway:
     def start(self) -> None:
         for name in filter(self._config.dotenv.get, _UNSERVED):
             log.warning("%s is set, but Keryx serves only Telegram and Discord.", name)
+        for name in filter(self._config.dotenv.get, _UNREAD):
+            log.warning(
+                "%s is not read: Keryx connects to the platform's base_url, and polls Telegram.", name
+            )
+        for platform in set(SITES) - set(configured(self._config.env)):
+            if lookup(self._config.data, f"platforms.{platform}.token"):
+                log.warning(
+                    "platforms.%s.token is not read. Set %s_BOT_TOKEN in .env.", platform, platform.upper()
+                )
         for channel in self._channels.values():
             for warning in self.access(channel.platform).warnings():
                 log.warning(warning)
@@ -56,7 +66,7 @@ class Gateway:
                 self._chat(address).outbox.say("")
                 self._chat(address).wake()
         self._tasks.create_task(self._keep_schedule())
-        log.info("Serving %s. Ctrl+C stops.", " and ".join([*self._channels, "the schedule"]))
+        log.info("Serving: %s. Ctrl+C stops.", ", ".join([*self._channels, "the schedule"]))
 
     def config(self) -> Config:
         """As the files are now, so that taking someone off a list needs no restart."""
@@ -117,8 +127,16 @@ class Gateway:
             )
 
     async def _listen(self, channel: Channel) -> None:
+        async def listen() -> None:
+            try:
+                await channel.listen(self)
+            except KeryxError:
+                raise
+            except Exception as error:  # noqa: BLE001 - a reply that the library cannot read, for one
+                raise Unreachable(f"{channel.platform}: {describe(error)}") from None
+
         try:
-            await patiently(partial(channel.listen, self), math.inf, lambda error: log.warning("%s", error))
+            await patiently(listen, math.inf, lambda error: log.warning("%s (trying again)", error))
         except KeryxError as error:
             self._listening.remove(channel.platform)
             if not self._listening and not any(job.active for job in self._jobs().jobs()):
@@ -162,6 +180,7 @@ async def serve(home: Home) -> None:
         channels = {
             name: await stack.enter_async_context(open_channel(name, config))
             for name in configured(config.env)
+            if config.get(f"platforms.{name}.enabled", bool, True)
         }
         with suppress(_Stopped):
             await _until_stopped(runtime, ledger, channels)

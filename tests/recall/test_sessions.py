@@ -154,12 +154,24 @@ def test_forget_leaves_no_copy(keryx, home, server, talk, files_holding, store):
 def test_forget_deletes_no_conversation_unasked_or_for_a_shared_word(keryx, home, outsider, store):
     memory = home / "memories" / "MEMORY.md"
     outsider.add("holds", "The printer password is zyzzyva")
-    outsider.add("mentions", "The printer is out of ink")
+    outsider.add("mentions", "The printer is out of ink. " + "Then " * 99 + "a zyzzyva ate my password")
     for flags, left in (([], 2), (["--yes"], 1)):
         memory.write_text("# Notes\r\n- Editor: helix\r\n- Printer password: zyzzyva\r\n- Port: 8100")
         output = keryx("memory", "remove", "Printer", "--forget", *flags).stdout
         assert "holds" in output and "sessions delete mentions" in output and len(store.recent()) == left
         assert memory.read_text() == "# Notes\n- Editor: helix\n- Port: 8100"
+
+
+def test_forget_cleans_the_prompts_that_hermes_stored_and_keeps_those_conversations(
+    keryx, home, outsider, files_holding
+):
+    (home / "memories" / "USER.md").write_text("Owns a zyzzyva")
+    outsider.add("h", "hello")
+    outsider.sql("ALTER TABLE sessions ADD COLUMN system_prompt TEXT")
+    outsider.sql("UPDATE sessions SET system_prompt = ?", "You are Wren.\nOwns a zyzzyva\nDate")
+    keryx("memory", "remove", "zyzzyva", "--forget", "--yes")
+    assert outsider.sql("SELECT system_prompt FROM sessions") == [("You are Wren.\nDate",)]
+    assert files_holding("zyzzyva") == []
 
 
 def test_forget_an_entry_that_is_only_in_the_archive(keryx, files_holding):

@@ -1,6 +1,5 @@
 """`keryx memory remove --forget`: erase an entry everywhere, and offer to delete the talk that holds it."""
 
-import re
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -17,14 +16,10 @@ from keryx.home.forget import aimed_at, bare_lines, erase_lines, holding, older_
 from keryx.home.memory import MemoryFile, memory_files
 from keryx.home.paths import Home
 from keryx.home.zone import user_zone
-from keryx.store.erase import erase
+from keryx.store.erase import clear_unused_bytes, erase
+from keryx.store.holders import erase_from_prompts, find_holders
 from keryx.store.index import Index
-from keryx.store.passages import plain
-from keryx.store.rows import content_text, tool_calls
 from keryx.store.sessions import SessionInfo, Store
-from keryx.store.words import FILLERS
-
-_TEXTS = ("content", "reasoning", "reasoning_content", "api_content", "parts", "title", "system_prompt")
 
 
 def forget(home: Home, config: Config, file: MemoryFile, old_text: str, yes: bool) -> None:
@@ -50,7 +45,9 @@ def forget(home: Home, config: Config, file: MemoryFile, old_text: str, yes: boo
             if holding(lines).search(read_text(other.path, ignore)):
                 show_notice(Notice("another entry has the same words. Forget that one too.", other.path))
         if home.state_db.exists():
-            holders, mentions = _conversations(store, lines, old_text.strip())
+            if erase_from_prompts(store, lines):
+                clear_unused_bytes(home, store, show_notice)
+            holders, mentions = find_holders(store, lines, old_text.strip())
             _offer(home, config, store, holders, "Still held in", yes)
             # A few words in common are too little for --yes to delete a conversation over.
             _offer(home, config, store, mentions, f"{old_text!r} is also mentioned in", False, ask=not yes)
@@ -80,38 +77,3 @@ def _offer(
 
 def _agreed(question: str, yes: bool) -> bool:
     return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
-
-
-def _conversations(
-    store: Store, lines: Sequence[str], old_text: str
-) -> tuple[list[SessionInfo], list[SessionInfo]]:
-    """Those in which one message has all the telling words of a line, and those that only have `old_text`.
-
-    This reads every row, since undone ones, reasoning and the prompts that Hermes stores are in no index.
-    """
-    wordings = [[word for word in re.findall(r"\w+", line.lower()) if word not in FILLERS] for line in lines]
-    wordings = [words if len(words) > 1 else [line] for words, line in zip(wordings, lines, strict=True)]
-    wanted, mention = [[holding([word]) for word in words] for words in wordings], holding([old_text])
-    holders: set[str] = set()
-    mentions: set[str] = set()
-    with store.database() as db:
-        for table, key in (
-            ("messages LEFT JOIN keryx_parts ON message_id = id", "session_id"),
-            ("sessions", "id"),
-        ):
-            for row in db.execute(f"SELECT * FROM {table}"):
-                fields = dict(row)
-                calls = [call.arguments for call in tool_calls(fields.pop("tool_calls", None))]
-                texts = [value for name, value in fields.items() if isinstance(value, str) and name in _TEXTS]
-                text = "\n".join(plain(content_text(value)) for value in texts + calls)
-                if any(all(word.search(text) for word in words) for words in wanted):
-                    holders.add(row[key])
-                elif mention.search(text):
-                    mentions.add(row[key])
-
-    def described(ids: set[str]) -> list[SessionInfo]:
-        infos = (store.tip(store.get(name) or SessionInfo(name, "", 0)) for name in sorted(ids))
-        return list(dict.fromkeys(infos))
-
-    held = described(holders)
-    return held, [info for info in described(mentions) if info not in held]

@@ -54,8 +54,8 @@ def erase_lines(file: MemoryFile, lines: Sequence[str]) -> None:
     with file.lock(), locked(home.own / "archive.lock"), locked(home.own / "history.lock"):
         live = read_document(file.path)
         copies = [copy for copy in map(read_document, _copies(home)) if pattern.search(copy.text)]
-        rewritten = {copy.path: copy.encode(_without(copy.text, pattern)) for copy in copies}
-        if (text := _without(live.text, pattern, inside_lines=False)) != live.text:
+        rewritten = {copy.path: copy.encode(without(copy.text, pattern)) for copy in copies}
+        if (text := without(live.text, pattern, inside_lines=False)) != live.text:
             live.check_writable()
             rewritten[file.path] = DELIMITER.join(parse_entries(text)).encode()
         _erase_from_history(home, pattern)
@@ -79,7 +79,7 @@ def _copies(home: Home) -> list[Path]:
     return sorted(path for path in (*home.archive.rglob("*.md"), *backups) if path.is_file())
 
 
-def _without(text: str, pattern: re.Pattern[str], inside_lines: bool = True) -> str:
+def without(text: str, pattern: re.Pattern[str], inside_lines: bool = True) -> str:
     """A line that says nothing else goes whole."""
     kept = [line for line in text.split("\n") if not any(map(pattern.fullmatch, bare_lines(line)))]
     return pattern.sub("[forgotten]", "\n".join(kept)) if inside_lines else "\n".join(kept)
@@ -101,8 +101,8 @@ def _erase_from_history(home: Home, pattern: re.Pattern[str]) -> None:
         if data is None or not pattern.search(document.text):
             return data
         if document.damage:  # its odd bytes must stay as they are
-            return _without(data.decode(errors="surrogateescape"), pattern).encode(errors="surrogateescape")
-        text = _without(document.text, pattern)
+            return without(data.decode(errors="surrogateescape"), pattern).encode(errors="surrogateescape")
+        text = without(document.text, pattern)
         is_memory = Path(name).name in _MEMORY_FILES  # in the form it now has, so other changes still undo
         return DELIMITER.join(parse_entries(text)).encode() if is_memory else document.encode(text)
 

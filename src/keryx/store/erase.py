@@ -24,6 +24,10 @@ def erase(home: Home, store: Store, session_ids: Sequence[str], notify: Notify) 
     for path in (home.path / "sessions").glob("*.json*"):  # Hermes's transcripts and request dumps
         if path.stem in gone or any(path.name.startswith(f"request_dump_{name}_") for name in gone):
             path.unlink()
+    clear_unused_bytes(home, store, notify)
+
+
+def clear_unused_bytes(home: Home, store: Store, notify: Notify) -> None:
     with store.database() as db:
         try:
             _merge_hermes_indexes(db)

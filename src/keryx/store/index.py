@@ -159,13 +159,13 @@ class Index:
         mark.change = change
 
     def _read_on(self, db: sqlite3.Connection, mark: _Mark) -> bool:
-        """Index the next batch of messages. Returns whether more may follow."""
+        """Index the next batch of messages. Returns whether more follow."""
         end = self._ends(0)[1]
         rows = self.store.rows("id > ? AND id <= ? ORDER BY id LIMIT ?", mark.message, end, BATCH)
         _add(db, from_messages(rows))
         mark.message = rows[-1]["id"] if len(rows) == BATCH else end
         mark.stamp = self._ends(mark.message)[2]
-        return len(rows) == BATCH
+        return mark.message < end
 
     def _archive_files(self) -> dict[str, str]:
         stamps = {}

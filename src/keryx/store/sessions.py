@@ -25,7 +25,8 @@ HIDDEN_SOURCES = ("tool", "subagent")
 
 _COLUMNS = """id, source, started_at, title, model, cwd, parent_session_id, coalesce(message_count, 0),
   CASE WHEN title IS NULL THEN (SELECT content FROM messages WHERE id = (SELECT min(id) FROM messages
-    WHERE session_id = sessions.id AND role = 'user' AND (active OR compacted))) END"""
+    WHERE session_id = sessions.id AND role = 'user' AND (active OR compacted)
+      AND content NOT GLOB '[[]CONTEXT *')) END"""
 # Older Hermes versions compacted by ending a session and continuing in a child.
 _CONTINUES = """(NOT instr(coalesce({0}.model_config, ''), '_branched_from')
   AND {0}.source NOT IN ('tool', 'subagent') AND EXISTS (SELECT 1 FROM sessions AS parent

@@ -134,6 +134,19 @@ def test_trimming_lets_a_turn_go_on_when_the_summary_fails(model, talk, notices)
     model.check()
 
 
+def test_a_low_output_limit_does_not_stop_the_summary(model, talk, home):
+    config = home / "config.yaml"
+    config.write_text(config.read_text().replace("model:\n", "model:\n  max_tokens: 5\n"))
+    talk(
+        *chatter(3),
+        lambda _: model.server.script(stream({"content": "No"}, finish="length")),
+        lambda chat: chat.compress(),
+        "go",
+    )
+    assert [request["max_tokens"] for request in model.summaries] == [5, WINDOW // 4]
+    assert model.summary in model.last
+
+
 def test_500_turns_in_a_small_window(model, talk, store, found):
     for turn in range(500):
         model.script += [*reads(turn % 25 == 0), f"answer {turn}"]

@@ -16,7 +16,7 @@ from support.server import call
 from keryx.home.paths import Home
 from keryx.store import index
 from keryx.store.periods import find_period
-from keryx.store.search import SNIPPET, Search
+from keryx.store.search import NEWEST, SNIPPET, Search
 from keryx.store.sessions import Store
 
 DAY = 86_400
@@ -155,8 +155,8 @@ def test_a_hit_has_the_answer_near_it_and_a_bounded_size(outsider, search):
 
 
 def test_one_long_conversation_does_not_crowd_out_the_rest(outsider, found):
-    outsider.add("long", *["otter " * 101] * 1200)
     outsider.add("short", "one otter among " + "reeds " * 90)
+    outsider.add("long", *["otter " * 101] * (NEWEST + 100))
     assert found("otter") == ["long", "short"]
 
 

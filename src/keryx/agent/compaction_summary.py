@@ -12,6 +12,7 @@ from keryx.core.tokens import BYTES_PER_TOKEN, text_tokens
 
 TOOL_TEXT = 1_200  # characters of each call and result that the summary is written from
 LEAST_PART = 400  # tokens
+MOST_OUTPUT = 8_192
 
 _TASK = """The conversation is being compacted. Write one summary that replaces both the earlier summary \
 and the transcript above, for your own use as you carry on. Give: what the user asked for, and any rules or \
@@ -33,22 +34,28 @@ async def summarise(
     task = _TASK.format(words=tokens // 2) + (f" Give most room to: {focus}" if focus else "")
     part = max(window * 3 // 4 - text_tokens(session.system + task) - 2 * tokens, LEAST_PART)
     unread, summary = "\n\n".join(map(_as_text, messages)), earlier
+    max_tokens = None  # the user's own setting, unless that proves too low
     while unread:
         text = unread[: part * BYTES_PER_TOKEN].encode(errors="replace")[: part * BYTES_PER_TOKEN]
         piece = text.decode(errors="ignore")
         question = f"<earlier_summary>\n{summary}\n</earlier_summary>\n\n<transcript>\n{piece}\n</transcript>"
+        request = Request(session.system, [said("user", f"{question}\n\n{task}")], max_tokens=max_tokens)
         try:
-            reply = await complete(provider, Request(session.system, [said("user", f"{question}\n\n{task}")]))
+            reply = await complete(provider, request)
         except ContextOverflow:
             part = text_tokens(piece) // 2
             if part < LEAST_PART:
                 raise
             continue
         session.spend(reply.usage)
-        summary = reply.message.text.strip()
-        if not summary or (reply.stop != "end" and text_tokens(summary) < tokens):
+        written = reply.message.text.strip()
+        cut_short = reply.stop != "end" and text_tokens(written) < tokens
+        if cut_short and reply.stop == "length" and not max_tokens:
+            max_tokens = min(window // 4, MOST_OUTPUT)
+        elif cut_short or not written:
             raise ProviderError("the model's summary was empty or cut short")
-        summary, unread = clipped(summary, tokens * 3 // 2), unread[len(piece) :]
+        else:
+            summary, unread = clipped(written, tokens * 3 // 2), unread[len(piece) :]
     return summary
 
 

@@ -1,6 +1,7 @@
 """One ranked search over conversations and the memory archive, for the tool and the command alike."""
 
 import sqlite3
+import sys
 from collections.abc import Collection, Iterator
 from datetime import datetime, tzinfo
 from itertools import islice
@@ -19,7 +20,8 @@ from keryx.store.words import fold
 
 SNIPPET = 900  # characters
 CANDIDATES = 200  # passages that are ranked together
-NEIGHBOURS = 6  # ids on each side of a passage in which to look for the messages around it
+NEWEST = 2_000  # passages among which a lone common word is ranked first
+NEIGHBOURS = 4  # ids on each side of a passage in which to look for the messages around it
 FURTHER_PASSAGE = 0.3  # what each passage of a conversation counts, beside the one before it
 TOOL_OUTPUT = 0.5  # beside what was said
 IN_PERIOD = 2.0  # a passage from the time that the query names gains this many times its score
@@ -83,9 +85,8 @@ class _Run:
     def __init__(self, search: Search, query: Query, scope: Scope, size: int) -> None:
         self.store, self.archive = search.store, search.home.archive
         self.query, self.scope, self.size = query, scope, size
-        self.known = {
-            _identity(row) for row in self.store.rows("session_id = ? AND active", scope.in_context)
-        }
+        active = self.store.rows("session_id = ? AND active", scope.in_context) if scope.in_context else []
+        self.known = set(map(_identity, active))
 
     def hits(self, db: sqlite3.Connection, limit: int) -> list[Hit]:
         hits: dict[object, Hit] = {}
@@ -112,11 +113,13 @@ class _Run:
             db.create_function("nearness", 1, query.period.nearness, deterministic=True)
             weight += f" * (1 + {IN_PERIOD} * nearness(at))"
         if query.match:
-            yield db.execute(
+            ranking = (
                 f"SELECT -bm25(words) * {weight} AS score, {fields} FROM words CROSS JOIN passages"
-                f" ON id = words.rowid WHERE words MATCH ? AND {within} ORDER BY score DESC, at DESC",
-                (query.match, *chain),
+                f" ON id = words.rowid WHERE words MATCH ? AND words.rowid BETWEEN ? AND ? AND {within}"
+                " ORDER BY score DESC, at DESC"
             )
+            ranges = [(0, sys.maxsize)] if chain else self._ranges(db)
+            yield (row for ids in ranges for row in db.execute(ranking, (query.match, *ids, *chain)))
         elif query.literals:  # the index holds no symbols, so this reads every message
             rows = self.store.rows("instr(content, ?) ORDER BY id DESC LIMIT 2000", query.literals[0])
             found = [(1.0, row["session_id"], 0, row["timestamp"], row["id"], "0") for row in rows]
@@ -127,6 +130,14 @@ class _Run:
                 " ORDER BY at DESC",
                 (*query.period.spans[0], *chain),
             )
+
+    def _ranges(self, db: sqlite3.Connection) -> list[tuple[int, int]]:
+        """Scores barely tell apart the thousands of passages with one common word, so the newest go first."""
+        query, older = self.query, None
+        if len(query.stems) == 1 and not query.period and not query.literals:
+            newest_first = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 1 OFFSET ?"
+            older = db.execute(newest_first, (query.match, NEWEST)).fetchone()
+        return [(older[0] + 1, sys.maxsize), (0, older[0])] if older else [(0, sys.maxsize)]
 
     def _ranked(self, batch: list[_Candidate]) -> list[list[_Candidate]]:
         """Grouped by conversation, so that one which returns to the subject ranks higher."""

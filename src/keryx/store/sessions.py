@@ -259,13 +259,14 @@ class Store:
 
     def tip(self, info: SessionInfo) -> SessionInfo:
         """The session in which this one was last continued."""
-        links = [info]
-        continues = (
-            "(SELECT end_reason FROM sessions WHERE id = ?1) = 'compression' AND parent_session_id = ?1"
-            f" AND {_CONTINUES.format('sessions')} ORDER BY started_at"
-        )
-        while (later := self._select(continues, links[-1].id)) and later[-1] not in links:
-            links.append(later[-1])
+        links, ended = [info], "SELECT 1 FROM sessions WHERE id = ? AND end_reason = 'compression'"
+        continues = f"parent_session_id = ? AND {_CONTINUES.format('sessions')} ORDER BY started_at"
+        with self.database() as db:
+            while db.execute(ended, (links[-1].id,)).fetchone():  # spares most a look at every session
+                later = self._select(continues, links[-1].id)
+                if not later or later[-1] in links:
+                    break
+                links.append(later[-1])
         return links[-1]
 
     def chain(self, session_id: str) -> list[str]:

@@ -79,6 +79,7 @@ def model(server, home, project):
     (project / "db" / "AGENTS.md").write_text(NESTED)
     (project / "db" / "big.txt").write_text("a line of the ledger, and then some more of it\n" * 400)
     configure(home, f"  context_length: {WINDOW}\nagent: {{api_max_retries: 0}}")
+    configure(home, "memory: {nudge_interval: 0}\nskills: {creation_nudge_interval: 0}")  # no side requests
     return Model(server)
 
 

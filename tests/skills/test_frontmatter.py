@@ -68,7 +68,7 @@ def test_any_header_leaves_the_body_and_its_line_numbers_intact(header):
     assert all(1 <= problem.line <= text.count("\n") + 1 for problem in check_text(text, PATH))
 
 
-@pytest.mark.parametrize("value", ["007", "no", "12:30", "1.10", "[TODO: fill in]", "2026-01-01"])
+@pytest.mark.parametrize("value", ["007", "no", "12:30", "1.10", "[TODO: fill in]", "2026-01-01", "!!bool x"])
 def test_prose_is_not_turned_into_another_type(value):
     assert split_frontmatter(f"---\nname: {value}\n---\n", PATH).text("name") == value
 

@@ -5,6 +5,7 @@ import threading
 import pytest
 from support.server import Raw, call, error
 from support.skills import answering, configure, conversation_in, skill_text, talk, write_skill
+from support.terminal import Terminal
 
 WORK = [call("skills_list", query=f"topic{number}") for number in range(10)]
 EVERY_TURN = "memory: {nudge_interval: 1}"
@@ -103,6 +104,20 @@ def test_asking_first(home, server, answer):
     talk(home, approve=answering(answer, asked))
     assert len(asked) == 2 and "Drinks oolong." in asked[0].detail and "Warm the pot." in asked[1].detail
     assert (home / "memories/USER.md").exists() == (home / "skills/brew").exists() == (answer == "once")
+
+
+def test_asking_first_at_the_chats_prompt(home, server, keryx):
+    configure(home, f"{EVERY_TURN}\nlearning: {{mode: ask}}")
+    idle = threading.Event()
+    server.script("ok", lambda _: idle.wait(20) and FACT)
+    chat = Terminal(keryx.path)
+    chat.enter("hello")
+    idle.set()
+    chat.child.expect_exact("Allow?")
+    chat.child.send("o\r")
+    chat.child.expect_exact('Learned: saved "Drinks oolong."')
+    chat.leave()
+    assert (home / "memories/USER.md").read_text() == "Drinks oolong."
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,8 @@ def _pattern(term: str) -> str:
     if _is_unspaced(term):
         return term
     is_stem = len(term) >= 4 and not term[-1].isdecimal()
-    return rf"(?<![a-z0-9]){term}" + ("" if is_stem else r"s?(?![a-z0-9])")
+    start = rf"{term}(?<![a-z0-9]{term})"  # the literal comes first, so that the search can skip ahead to it
+    return start + ("" if is_stem else r"s?(?![a-z0-9])")
 
 
 def _is_unspaced(word: str) -> bool:

@@ -1,0 +1,82 @@
+"""Cutting sentences out of Markdown, so that both what leaves and what stays still read well."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from keryx.doctor.findings import Page
+from keryx.doctor.sentences import Block, Sentence, is_lead_in
+
+_GONE = "\ud800"  # decoded text never holds a lone surrogate
+_LABEL_WORDS = 4
+
+
+def excerpt(page: Page, sentences: Sequence[Sentence], headings: bool = True) -> str:
+    """The sentences with their bullets, under the nearest heading, lead-in or table header."""
+    text = page.text
+    parts: dict[Block, list[str]] = defaultdict(list)
+    for sentence in sentences:
+        titles = [frame for frame in sentence.frames if frame.kind == "heading"][-1:] if headings else []
+        for frame in sentence.frames:
+            if frame in titles or frame.kind == "columns" or is_lead_in(frame, text):
+                parts[frame] = parts[frame] or [text[frame.start : frame.end]]
+        parts[sentence.block].append(sentence.text)
+    lines = []
+    previous = None
+    for block, pieces in parts.items():
+        tight = {"item", "step"} if block.kind in ("item", "step") else {"row", "columns"}
+        if previous and headings and not {block.kind, previous.kind} <= tight:
+            lines.append("")
+        lines.append(text[_line_start(text, block.start) : block.start] + " ".join(pieces))
+        previous = block
+    return "\n".join(lines).strip()
+
+
+def without(page: Page, sentences: Sequence[Sentence], dropped: Collection[Sentence | None]) -> str:
+    """The page without these sentences, and without the headings and lead-ins that they leave empty.
+
+    Those that are `dropped` go nowhere, so a lead-in of any length over them alone has to stay.
+    """
+    text = page.text
+    leaving = set(sentences)
+    staying = [sentence for sentence in page.sentences if sentence not in leaving]
+    in_use = {frame for sentence in staying for frame in sentence.frames}
+    carried = {frame for sentence in sentences if sentence not in dropped for frame in sentence.frames}
+    emptied = {
+        frame
+        for sentence in sentences
+        for frame in sentence.frames
+        if frame not in in_use
+        and is_lead_in(frame, text)
+        and (frame in carried or len(text[frame.start : frame.end].split()) <= _LABEL_WORDS)
+        and not any(other.block == frame and other.start > frame.start for other in page.sentences)
+    }
+    in_use = {frame for sentence in staying if sentence.block not in emptied for frame in sentence.frames}
+    title = page.sentences[0].frames[:1] if text.lstrip().startswith("# ") else ()
+    for sentence in sentences:
+        emptied |= {frame for frame in sentence.frames if frame.kind in ("heading", "columns")} - in_use
+    if title and all(title[0] in sentence.frames for sentence in page.sentences):
+        emptied -= set(title)
+    characters = list(text)
+    for part in (*sentences, *emptied):
+        characters[part.start : part.end] = _GONE * (part.end - part.start)
+    return _closed_up("".join(characters))
+
+
+def _closed_up(text: str) -> str:
+    lines: list[str] = []
+    after_cut = False
+    for line in text.split("\n"):
+        if _GONE in line:
+            line = re.sub(f"{_GONE}+[ \t]*", "", line).rstrip()
+            if re.fullmatch(r"[\s>]*(?:(?:[-*+•]|\d+[.)])\s*(?:\[[ xX]\])?\s*)*", line):
+                after_cut = True
+                continue
+        if line.strip() or not after_cut or (lines and lines[-1].strip()):
+            lines.append(line)
+        after_cut &= not line.strip()
+    return "\n".join(lines).rstrip("\n") + "\n" if after_cut else "\n".join(lines)
+
+
+def _line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1

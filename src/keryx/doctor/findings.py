@@ -1,0 +1,108 @@
+"""What the doctor reports, the files that it reads, and how a finding is silenced."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from keryx.core.errors import describe
+from keryx.core.notice import Notice
+from keryx.core.secrets import Masker
+from keryx.doctor.sentences import Sentence, split_sentences
+from keryx.home.files import Document, read_document
+
+RULES = (
+    *("misplaced", "filler", "contradiction", "shouting", "micromanaging", "vague", "lacking", "language"),
+    *("memory-full", "memory-repeats", "memory-diary", "skill", "project-rules", "advice-only"),
+    *("secret", "file", "config", "no-model"),
+)
+HOMES = {
+    "soul": "SOUL.md",
+    "user": "USER.md",
+    "memory": "MEMORY.md",
+    "project": "AGENTS.md",
+    "skill": "a skill",
+}
+_SILENCER = r"<!--\s*doctor:\s*ignore(-file)?\b([^>]*?)-->"
+
+
+class Page:
+    """A Markdown file with its secrets masked, so that nothing made from it can show one."""
+
+    def __init__(self, path: Path, masker: Masker) -> None:
+        self.path = path
+        self.masker = masker
+        try:
+            self.document = read_document(path)
+        except OSError as error:
+            problem = f"not read: {error.strerror or describe(error)}. Mend or remove the file."
+            self.document = Document(path, damage=Notice(problem, path))
+        self.text = masker.mask(self.document.text)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return split_sentences(self.text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _silencers(self) -> dict[int | None, set[str]]:
+        """Rule names by line, or by None for the whole file. An empty set names every rule."""
+        silencers: dict[int | None, set[str]] = {}
+        for number, line in enumerate(self.lines, 1):
+            for found in re.finditer(_SILENCER, line):
+                target = None if found[1] else number + (found[0] == line.strip())
+                silencers[target] = set(re.findall(r"[\w-]+", found[2]))
+        return silencers
+
+    def silences(self, finding: "Finding") -> bool:
+        lines = [None, finding.line]
+        if sentence := finding.sentence:
+            lines.append(sentence.line + self.text.count("\n", sentence.start, sentence.block.end))
+        named = [self._silencers[line] for line in lines if line in self._silencers]
+        return any(not rules or finding.rule in rules for rules in named)
+
+    def finding(self, sentence: Sentence, rule: str, message: str, belongs: str | None = None) -> "Finding":
+        return Finding(self.path, sentence.line, sentence.text, rule, message, belongs, self, sentence)
+
+    def at_line(self, line: int | None, rule: str, message: str) -> "Finding":
+        text = "".join(self.lines[line - 1 : line]).strip() if line else ""
+        return Finding(self.path, line, text, rule, message, page=self)
+
+
+class Finding(Struct, frozen=True):
+    file: Path
+    line: int | None
+    text: str
+    rule: str
+    message: str  # why, then what to do
+    belongs: str | None = None
+    page: Page | None = None
+    sentence: Sentence | None = None
+    judged_by: str = "code"
+
+    def as_json(self) -> dict[str, Any]:
+        keys = ("file", "line", "text", "rule", "belongs", "message", "judged_by")
+        return {key: getattr(self, key) for key in keys}
+
+
+def from_notice(notice: Notice, rule: str, default: Path) -> Finding:
+    return Finding(notice.path or default, notice.line, "", rule, notice.message)
+
+
+def unsilenced(findings: Iterable[Finding], ignored: Iterable[str]) -> list[Finding]:
+    """`ignored` holds names of rules, and words from the sentences or messages to leave alone."""
+    rules = {name for name in ignored if name in RULES}
+    phrases = [name.casefold() for name in ignored if name.strip() and name not in RULES]
+    return [
+        finding
+        for finding in findings
+        if finding.rule not in rules
+        and not any(phrase in (finding.text or finding.message).casefold() for phrase in phrases)
+        and not (finding.page and finding.page.silences(finding))
+    ]

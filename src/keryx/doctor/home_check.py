@@ -1,0 +1,128 @@
+"""The whole home: its soul, memory, skills, project rules, limits and settings."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from keryx.core.errors import KeryxError
+from keryx.core.notice import Notice
+from keryx.core.provider import Model
+from keryx.core.secrets import Masker
+from keryx.doctor.findings import Finding, Page, from_notice, unsilenced
+from keryx.doctor.memory_check import check_memory, repeats, stray_identity
+from keryx.doctor.soul_check import check_file, check_soul, secrets
+from keryx.home.config import Config
+from keryx.home.memory import memory_files
+from keryx.home.paths import Home
+from keryx.home.project.rules import load_rules
+from keryx.home.sections import file_cap
+from keryx.home.skills.check import check_skill
+from keryx.home.skills.library import load_library
+from keryx.home.soul import load_soul
+from keryx.policy.limits import read_limits
+
+
+class Examination:
+    """Reads each file once. `window` is the model's, which sets the caps."""
+
+    def __init__(self, home: Home, config: Config, window: int = Model("").window) -> None:
+        self.home = home
+        self.config = config
+        self.window = window
+        self._masker = Masker(config.secrets())
+        self._pages: dict[Path, Page] = {}
+
+    def page(self, path: Path) -> Page:
+        if path not in self._pages:
+            self._pages[path] = Page(path, self._masker)
+        return self._pages[path]
+
+    def heard(self, findings: Sequence[Finding], also_ignored: Sequence[str] = ()) -> list[Finding]:
+        """Those that the user has not silenced."""
+        ignored = self.config.get("doctor.ignore", list[str] | str, [])  # type: ignore[arg-type]
+        return unsilenced(findings, [*([ignored] if isinstance(ignored, str) else ignored), *also_ignored])
+
+    def soul(self, path: Path) -> list[Finding]:
+        page = self.page(path)
+        notices: list[Notice] = []
+        load_soul(path, file_cap(self.config, self.window), notices.append)
+        cut = [from_notice(n, "file", path) for n in notices if page.text and not n.line and page.text.strip()]
+        return cut + check_soul(page, self.enforced_lines(path))
+
+    def enforced_lines(self, path: Path) -> set[int]:
+        limits = read_limits(self.home, self.config, soul=self.page(path).text)
+        return {x.line for x in limits if x.enforced and x.line and x.source == self.home.soul}
+
+    def everything(self, cwd: Path) -> list[Finding]:
+        """A setting that breaks one part is a finding, and the other parts are still checked."""
+        findings: list[Finding] = []
+        for part in (self._own_soul(), self._limits(), self._memory(), self._skills(), self._rules(cwd)):
+            try:
+                findings.extend(part)
+            except KeryxError as error:
+                findings.append(config_finding(error, self.config.path))
+        return findings
+
+    def _own_soul(self) -> Iterator[Finding]:
+        if self.home.soul.exists() or self.home.soul.is_symlink():  # else the starter will be written
+            try:
+                yield from self.soul(self.home.soul)
+            except KeryxError:
+                yield from Examination(self.home, Config(self.config.path), self.window).soul(self.home.soul)
+                raise
+
+    def _limits(self) -> Iterator[Finding]:
+        page = self.page(self.home.soul)
+        notices: list[Notice] = []
+        message = (
+            "Only the model's goodwill keeps this limit. If it is about files, commands, domains or secrets,"
+            " `keryx limits compile` can make it a rule that Keryx enforces."
+        )
+        for limit in read_limits(self.home, self.config, notices.append, page.text):
+            if not limit.enforced:
+                stated = (s for s in page.sentences if s.line == limit.line and limit.text[:30] in s.plain)
+                sentence = next(stated, None)
+                yield (
+                    page.finding(sentence, "advice-only", message)
+                    if sentence
+                    else page.at_line(limit.line, "advice-only", message)
+                )
+        yield from (from_notice(notice, "config", self.config.path) for notice in notices)
+
+    def _memory(self) -> Iterator[Finding]:
+        files = [file for file in memory_files(self.home, self.config).values() if file.enabled]
+        for file in files:
+            yield from check_file(self.page(file.path))
+            yield from check_memory(file, self.page(file.path))
+        yield from repeats([self.page(file.path) for file in files])
+
+    def _skills(self) -> Iterator[Finding]:
+        library = load_library(self.home, self.config)
+        said = set()
+        for skill in library.skills:
+            for problem in check_skill(skill.folder):
+                said.add((problem.file, problem.line))
+                yield self.page(problem.file).at_line(problem.line, "skill", problem.message)
+            yield from secrets(self.page(skill.path))
+        for notice in library.notices:
+            if (notice.path, notice.line) not in said:
+                yield from_notice(notice, "skill", self.home.skills)
+
+    def _rules(self, cwd: Path) -> Iterator[Finding]:
+        notices: list[Notice] = []
+        files = load_rules(self.home, self.config, cwd, self.window, notices.append)
+        pages = [self.page(file.path) for file in files if file.path.is_file()]
+        leaks = [finding for page in pages for finding in secrets(page)]
+        yield from leaks
+        for notice in notices:
+            if (notice.path, notice.line) not in [(leak.file, leak.line) for leak in leaks]:
+                yield from_notice(notice, "project-rules", cwd)
+        for page in pages:
+            yield from stray_identity(page)
+
+
+def config_finding(error: KeryxError, path: Path, rule: str = "config") -> Finding:
+    """Such errors begin with the file and, where it is known, the line."""
+    place, _, message = str(error).removeprefix(str(path)).partition(": ")
+    if not str(error).startswith(str(path)):
+        return Finding(path, None, "", rule, str(error))
+    return Finding(path, int(place[1:]) if place[1:].isdecimal() else None, "", rule, message)

@@ -1,0 +1,83 @@
+"""USER.md and MEMORY.md hold a few lasting facts: no diary, no procedure, no identity, nothing twice."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from keryx.core.text import one_line
+from keryx.doctor.features import content_words
+from keryx.doctor.findings import Finding, Page
+from keryx.doctor.model import probabilities
+from keryx.doctor.sentences import Sentence
+from keryx.doctor.soul_check import out_of_place
+from keryx.home.memory import MemoryFile
+from keryx.home.memory_entries import parse_entries, size
+
+NEARLY_FULL = 0.8
+_SAME = 0.75  # the share of their words that two sentences must have in common
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_WHEN = (
+    rf"(?i)\b(?:today|yesterday|tonight|this (?:morning|afternoon|evening|session)|last (?:night|week|session)"
+    rf"|earlier|just now|20\d\d-\d\d-\d\d|{_MONTH} \d{{1,2}}\b|\d{{1,2}} {_MONTH}|on (?:mon|tues|wednes|thurs|fri"
+    r"|satur|sun)day\b)"
+)
+_DID = r"(?:[a-z]{2,}[a-df-z]ed|ran|spent|wrote|did|had|went|met|sent|built|made|found|told|took|got|began)\b"
+_EVENT = rf"(?i)(?:^\W*|[:\]—-] |\b(?:i|we|user|today|yesterday) (?:just |then |also )?){_DID}"
+_CHAT_LOG = r"(?i)^\W*(?:(?:the )?user (?:asked|wanted|requested)|(?:i|we) (?:discussed|talked|helped|worked|spent))\b"
+_IDENTITY = (
+    r"^(?:You are|You're) (?:[A-Z]\w+[,.]|an? (?:[\w-]+,? ){1,4}(?:assistant|companion|butler|pirate|persona)\b)"
+    r"|(?i:\b(?:your|the (?:assistant|agent)'s) (?:name|personality|persona|tone|voice|character) (?:is|should)\b"
+    r"|^(?:always |never )?(?:speak|talk|sound|respond|reply|answer) (?:like an? |as an? |in an? [\w ,]+ (?:tone|voice))"
+    r"|^(?:always )?be (?:\w+,? (?:and )?){0,2}(?:sarcastic|witty|playful|blunt|sassy|cheerful|snarky|funny)\b"
+    r"|\bstay in character)"
+)
+
+
+def check_memory(file: MemoryFile, page: Page) -> Iterator[Finding]:
+    entries = parse_entries(page.document.text)
+    if size(entries) >= NEARLY_FULL * file.limit > 0:
+        state = "over its cap" if size(entries) > file.limit else "nearly full"
+        message = f"It is {state}, at {file.usage(entries)}. Merge or remove entries: `keryx memory edit`."
+        yield page.at_line(None, "memory-full", message)
+    yield from stray_identity(page)
+    for sentence in page.sentences:
+        if _is_procedure(sentence):
+            yield out_of_place(page, sentence, "skill")
+        elif _is_diary(sentence.plain):
+            message = "This records what happened, which `keryx sessions search` can find. Keep only the lesson."
+            yield page.finding(sentence, "memory-diary", message)
+
+
+def stray_identity(page: Page) -> Iterator[Finding]:
+    for sentence in page.sentences:
+        if sentence.block.kind != "code" and re.search(_IDENTITY, sentence.plain):
+            yield out_of_place(page, sentence, "soul")
+
+
+def repeats(pages: Sequence[Page]) -> Iterator[Finding]:
+    seen: list[tuple[set[str], Page, Sentence]] = []
+    for page in pages:
+        for sentence in page.sentences:
+            words = content_words(sentence.plain)
+            if len(words) < 2 or sentence.plain.endswith(":"):
+                continue
+            for known, where, other in seen:
+                if len(words & known) >= _SAME * len(words | known) or (len(words) > 2 and words <= known):
+                    place = f"line {other.line}" + ("" if where is page else f" of {where.path.name}")
+                    message = f'This repeats {place}: "{one_line(other.plain, 60)}". Keep one.'
+                    yield page.finding(sentence, "memory-repeats", message)
+                    break
+            seen.append((words, page, sentence))
+
+
+def _is_diary(text: str) -> bool:
+    return bool(re.search(_CHAT_LOG, text) or (re.search(_WHEN, text) and re.search(_EVENT, text)))
+
+
+def _is_procedure(sentence: Sentence) -> bool:
+    """Several steps. One tip about a tool is a fact about the environment."""
+    steps = re.findall(r"(?i)\b(?:first|then|next|finally|after that|step \d)\b|(?<!\S)\(?\d[.)] |→|->", sentence.text)
+    has_steps = len(steps) > 1 or sentence.block.kind == "step" or (steps and sentence.text.count(",") > 1)
+    if not has_steps or _is_diary(sentence.plain):
+        return False
+    odds = probabilities(sentence.text, is_step=True)
+    return odds["skill"] + odds["project"] > 0.5

@@ -1,0 +1,198 @@
+"""Where each sentence of a soul belongs: the model's view, weighed with its neighbours', under a few rules."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from itertools import groupby
+from statistics import fmean
+
+from keryx.doctor.features import has_literal, platitude_share, words
+from keryx.doctor.model import LABELS, Odds, probabilities
+from keryx.doctor.sentences import QUOTED, Sentence
+from keryx.doctor.subjects import user_recogniser
+from keryx.home.sections import Section
+from keryx.home.soul import holds_limits
+
+ELSEWHERE = ("user", "memory", "project", "skill")
+
+# A sentence's own log odds of belonging elsewhere are moved by up to this much by each kind of company.
+_HEADING, _SECTION, _FILE = 0.8, 1.8, 0.8
+_MOST_COVER = 1.5  # good company must not hide a stray sentence
+_LITERAL = 1.0  # a path, a host or code
+_USER = 0.85  # how far a sentence's subject or heading overrules the model
+_SURE_FILLER = 0.7
+_FEW_WORDS = 5
+
+_PROHIBITION = r"(?i)\b(?:never|not|no|don't|won't|can't|cannot|only|forbidden|prohibited|off.limits|refuse)\b"
+_CONSENT = (
+    r"(?i)\b(?:without|unless|until)\b.{0,40}\b(?:ask|tell|told|approv|permi|confirm|consent|say|said|check|ok\b)"
+    r"|\b(?:ask|confirm|check with \w+|approval|permission|confirmation)\b.{0,12}\b(?:before|first)\b"
+)
+_DANGER = r"(?i)rm -rf|\bsudo\b|force.push|--force|\b(?:outside|destructive|secrets?|credentials?|api keys?)\b|\.ssh|\.env"
+_ADDRESS = r"(?i)\b(?:call|address|refer to|greet)\w* (?:me|him|her|them|the user|my human)\b"
+_ROLE = (
+    r"(?:You are|You're) (?:an?|the|my|[A-Z][\w'-]*)\b|Your name is "
+    r"|You(?:'ve| have)? (?:spent|worked|seen|grew|were born)\b"
+)
+_SAMPLES = r"(?i)\b(?:examples?|samples?|catch ?phrases?|phrases|sounds? like)\b"
+_PROGRAM = r"\s*(?:```|~~~)\s*(?:\w*sh|shell|console|python|py|js|javascript|ts|typescript|sql|json|ya?ml)\b"
+_FOREIGN = frozenset(
+    """aber auch auf avec che ciò com como con dans das della del der des dich du een ein eine eres est et het
+    ich ist je jij las les los mit nicht niet nie não para pas per por que qui się sei sie sono tu una und une
+    uma você vous zu""".split()
+)
+
+
+def is_english(text: str) -> bool:
+    tokens = [token for token in words(text) if not token.startswith("<")]
+    letters = "".join(tokens)
+    other_script = sum(not letter.isascii() for letter in letters) > len(letters) / 4
+    return not other_script and sum(token in _FOREIGN for token in tokens) <= len(tokens) / 12
+
+
+def is_limit(sentence: Sentence) -> bool:
+    """A hard limit stays, whatever path or command it names."""
+    if re.search(_CONSENT, sentence.plain) and sentence.block.kind != "step":
+        return True
+    if not re.search(_PROHIBITION, f"{sentence.context} {sentence.plain}"):
+        return False
+    return holds_limits(Section(sentence.titles, 0, "")) or bool(re.search(_DANGER, sentence.plain))
+
+
+def place(sentences: Sequence[Sentence]) -> list[str]:
+    """For each sentence: soul, filler, user, memory, project or skill."""
+    views = _views(sentences)
+    in_section = {
+        label: _of_others(sentences, [view[label] for view in views], lambda sentence: sentence.titles)
+        for label in ELSEWHERE
+    }
+    away = [_away(view) for view in views]
+    away_in_section = _of_others(sentences, away, lambda sentence: sentence.titles)
+    away_in_file = _of_others(sentences, away, lambda _: None)
+    headings = {title: probabilities(title) for title in {sentence.context for sentence in sentences}}
+    labels = []
+    for at, (sentence, view) in enumerate(zip(sentences, views, strict=True)):
+        heading = headings[sentence.context]
+        company = [
+            (_HEADING, _away(heading) if sentence.context and is_english(sentence.context) else 0.5),
+            (_SECTION, away_in_section[at]),
+            (_FILE, away_in_file[at]),
+        ]
+        score = math.log(away[at] / (1 - away[at])) + _LITERAL * has_literal(words(sentence.text))
+        score += max(sum(pull * (2 * p - 1) for pull, p in company), -_MOST_COVER)
+        if _stays(sentence):
+            labels.append("soul")
+        elif score > 0:
+            votes = {label: view[label] + in_section[label][at] + heading[label] / 2 for label in ELSEWHERE}
+            labels.append(max(votes, key=votes.__getitem__))
+        else:
+            labels.append("filler" if _is_filler(sentence) else "soul")
+    labels = _whole_procedures(sentences, _without_topic_sentences(sentences, labels))
+    return _with_lead_ins(sentences, labels)
+
+
+def _views(sentences: Sequence[Sentence]) -> list[Odds]:
+    """A bullet is one thought, and a few words lean on those around them: such sentences share one view."""
+    about_user = user_recogniser(sentences)
+    views = []
+    for block, group in groupby(sentences, lambda sentence: sentence.block):
+        members = list(group)
+        own = [_view(sentence, about_user(sentence)) for sentence in members]
+        sizes = [len(sentence.text.split()) for sentence in members]
+        shared = {label: fmean([view[label] for view in own], sizes) for label in LABELS}
+        is_one_thought = block.kind != "prose" or members[0].text.startswith("**")
+        for sentence, view, size in zip(members, own, sizes, strict=True):
+            stands_alone = size >= _FEW_WORDS and not is_one_thought
+            speaks_for_itself = has_literal(words(sentence.text)) or view["user"] > 0.9
+            views.append(view if stands_alone or speaks_for_itself else shared)
+    return views
+
+
+def _view(sentence: Sentence, about_user: bool = False) -> Odds:
+    if sentence.block.kind == "code" and re.match(_PROGRAM, sentence.text):
+        return {"soul": 0.05, "filler": 0, "user": 0, "memory": 0.2, "project": 0.25, "skill": 0.5}
+    text = sentence.text.strip("`~ ") if sentence.block.kind == "code" else sentence.text
+    odds = probabilities(text, sentence.block.kind == "step")
+    if about_user:
+        return {label: (1 - _USER) * p + _USER * (label == "user") for label, p in odds.items()}
+    return odds
+
+
+def _away(view: Odds) -> float:
+    return min(max(sum(view[label] for label in ELSEWHERE), 0.001), 0.999)
+
+
+def _of_others(
+    sentences: Sequence[Sentence], values: list[float], group: Callable[[Sentence], Hashable]
+) -> list[float]:
+    """The mean over the rest of each sentence's group, drawn towards a half when the group is small."""
+    members = defaultdict(list)
+    for sentence, value in zip(sentences, values, strict=True):
+        members[group(sentence)].append(value)
+    means = {key: (fmean(found), len(found)) for key, found in members.items()}
+    pairs = zip((means[group(sentence)] for sentence in sentences), values, strict=True)
+    return [mean + (0.5 - value) / count for (mean, count), value in pairs]
+
+
+def _stays(sentence: Sentence) -> bool:
+    if is_limit(sentence) or re.search(_ADDRESS, sentence.plain):
+        return True
+    if has_literal(words(sentence.text)) or re.match(_PROGRAM, sentence.text):
+        return False
+    if re.match(_ROLE, sentence.plain):
+        return not _is_filler(sentence)
+    is_speech = len(QUOTED.sub("", sentence.plain)) < len(sentence.plain) / 4
+    return is_speech or bool(re.search(_SAMPLES, sentence.context)) or not is_english(sentence.text)
+
+
+def _is_filler(sentence: Sentence) -> bool:
+    if sentence.block.kind == "code" or sentence.plain.endswith(":") or re.search(_PROHIBITION, sentence.context):
+        return False
+    tokens = words(sentence.text)
+    if {"<quote>", "<number>"} & set(tokens) or re.search(r"(?:[Aa]re|am|I'm|[Nn]ame(?: is|:)) [A-Z]", sentence.plain):
+        return False
+    if sentence.start > sentence.block.start and {"it", "this", "that", "them"} & set(tokens[:2]):
+        return False  # it continues the sentence before
+    share = platitude_share(tokens)
+    return share == 1 or (share > 0.5 and probabilities(sentence.text)["filler"] > _SURE_FILLER)
+
+
+def _without_topic_sentences(sentences: Sequence[Sentence], labels: list[str]) -> list[str]:
+    """ "Be direct." is no filler when the rest of its bullet says what that means."""
+    pairs = list(zip(sentences, labels, strict=True))
+    specific = {sentence.block for sentence, label in pairs if label == "soul"}
+    specific |= {frame for s, label in pairs if label == "soul" for frame in s.frames if frame.kind != "heading"}
+
+    def is_topic(sentence: Sentence) -> bool:
+        opens = sentence.start == sentence.block.start
+        return sentence.block in specific and (opens or sentence.block.kind != "prose")
+
+    return ["soul" if label == "filler" and is_topic(sentence) else label for sentence, label in pairs]
+
+
+def _whole_procedures(sentences: Sequence[Sentence], labels: list[str]) -> list[str]:
+    """The steps of a numbered list go together, if most of them are a skill."""
+    lists = defaultdict(list)
+    for index, sentence in enumerate(sentences):
+        if sentence.block.kind == "step":
+            lists[sentence.titles, sentence.frames].append(index)
+    for steps in lists.values():
+        found = Counter(labels[index] for index in steps)
+        if found["skill"] and 2 * sum(found[label] for label in ELSEWHERE) >= len(steps) > 2:
+            for index in steps:
+                labels[index] = "soul" if is_limit(sentences[index]) else "skill"
+    return labels
+
+
+def _with_lead_ins(sentences: Sequence[Sentence], labels: list[str]) -> list[str]:
+    """A line that ends in a colon goes where its list goes."""
+    under = defaultdict(list)
+    for at in reversed(range(len(sentences))):
+        sentence = sentences[at]
+        if sentence.plain.endswith(":") and (found := under[sentence.end]):
+            commonest = Counter(found).most_common(1)[0][0]
+            labels[at] = commonest if commonest in ELSEWHERE else "soul"
+        for frame in sentence.frames:
+            under[frame.end].append(labels[at])
+    return labels

@@ -1,0 +1,132 @@
+"""An editor's questions, put to each sentence of a soul."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from keryx.core.text import one_line
+from keryx.doctor.contradictions import contradictions
+from keryx.doctor.features import words
+from keryx.doctor.findings import Finding, Page
+from keryx.doctor.placement import is_english, place
+from keryx.doctor.sentences import QUOTED, Sentence
+from keryx.home.scanner import scan
+
+WHY = {
+    "user": "This is about you, not about who the agent is.",
+    "memory": "This is how things stand here and now. It may be false next month, or on another machine.",
+    "project": "This holds for one project. In any other it is noise, or wrong.",
+    "skill": "This is how to do a task, not how to sound. A skill costs nothing until it is needed.",
+    "soul": "This says who the agent is, which is the soul's job.",
+    "filler": "This could be pasted into a million other agents. Say what it means for this one, or cut it.",
+}
+_NAMED = {"<host>": "a host", "<path>": "a path", "<version>": "a version", "<date>": "a date or time"}
+
+_LOUD_WORDS = (
+    "ALWAYS|NEVER|MUST|REMEMBER|IMPORTANT|CRITICAL|NOT|DON'T|EVER|THIS|YOU|ALL|EVERY|VERY|ABSOLUTELY|FORGET|ONLY"
+)
+_SHOUT = (
+    rf"\b(?!DO NOT\b(?! [A-Z]{{2}}))(?:(?:{_LOUD_WORDS}),? [A-Z']{{2,}}|(?!DO )[A-Z']{{2,}} (?:{_LOUD_WORDS}))\b"
+    r"|^\W*(?:IMPORTANT|CRITICAL|REMEMBER|WARNING|MANDATORY|ATTENTION|URGENT)\b|!!"
+)
+_REPLY = r"(?:single )?(?:reply|replies|responses?|answers?|messages?)"
+_SHAPE = (
+    r"(?:start|begin|open|end|close|finish|conclude|exactly|format|structure|template|sections?|head(?:ing|er)s?"
+    r"|bullet|table|summary|tl;dr)"
+)
+_MICROMANAGING = (
+    rf"(?i)\b{_SHAPE}\w* (?:\w+ ){{0,4}}(?:every|each|all) (?:of )?(?:your )?{_REPLY}\b"
+    rf"|\b(?:every|each|all) {_REPLY} (?:must|should|has to|needs?|will|gets|has|follows|starts|ends)\b.*\b{_SHAPE}"
+    rf"|\balways (?:use|give|include|write|\w+ (?:in|with|using)) exactly \w+"
+    rf"|\balways (?:structure|format) (?:your )?{_REPLY}"
+)
+
+# What a soul should settle: the signs that it does, and a sentence to start from.
+_ESSENTIALS = {
+    "how to disagree": (
+        r"disagree|push(?:es|ing)?.?back|challeng|argu(?:e|ing)|\bobject\b|call\w* (?:\w+ ){0,2}out|yes.man|dissent"
+        r"|devil's advocate|(?:bad|wrong|dumb|stupid|weak|flawed|mistake)\b.{0,60}\b(?:say|tell|name|flag)"
+        r"|\b(?:say|tell)\b.{0,50}\b(?:bad idea|wrong|mistake)|agreeable|contradict",
+        "When my plan is bad, say so before you start, and offer a better one.",
+    ),
+    "what it refuses to pretty up": (
+        r"sugar.?coat|pretty up|prett(?:y|ies) \w+ up|soften|bad news|flatter|sycophan|gloss|\bspin\b|blunt|dress\w* "
+        r"(?:\w+ )?up|hard truth|uncomfortable|over (?:comfort|polite)|paper over|downplay|overstat|oversell|cand[io]"
+        r"|brutal|(?:never|not|n't) (?:\w+ )?(?:hide|pretend|fabricate|invent|bluff|fake|lie|exaggerate|inflate)",
+        "Never soften bad news, a failed test or your own mistake.",
+    ),
+    "whom it is talking to": (
+        r"audience|readers?\b|\b(?:talk|speak|writ|work)\w* (?:to|for|with) |\b(?:call|address|treat)\w* (?:me|him"
+        r"|her|them|the user)|\bassume (?:that )?(?:i|the user|they)\b|\byou serve|\b(?:my|your) human|\w's (?:\w+ )?"
+        r"(?:assistant|partner|agent|coach)|\b(?:assistant|partner|coach|tutor|mentor|advis[eo]r) (?:to|for)\b"
+        r"|\b(?:students?|customers?|clients?|beginners?)\b",
+        "You talk to a senior engineer who is short of time.",
+    ),
+}
+
+
+def check_soul(page: Page, enforced: Collection[int] = ()) -> list[Finding]:
+    """`enforced` holds the lines of limits that Keryx enforces, which must stay where they are."""
+    findings = list(check_file(page))
+    if not page.text.strip():
+        empty = "It is empty, so the built-in identity is used. `keryx soul init` writes one."
+        return findings or [page.at_line(None, "lacking", empty)]
+    kept = []
+    for sentence, label in zip(page.sentences, place(page.sentences), strict=True):
+        if label == "soul" or sentence.line in enforced:
+            findings += _manner(page, sentence)
+        else:
+            findings.append(out_of_place(page, sentence, label))
+        if label in ("soul", "filler"):
+            kept.append(sentence)
+    for sentence, other, subject in contradictions(kept):
+        message = f'Line {other.line} says "{one_line(other.plain, 60)}". Keep one, or say when each applies.'
+        findings.append(page.finding(sentence, "contradiction", f"These disagree about {subject}. {message}"))
+    return sorted(findings, key=lambda finding: finding.line or 0) + list(_lacking(page))
+
+
+def check_file(page: Page) -> Iterator[Finding]:
+    """What can be wrong with any file that enters the prompt."""
+    if damage := page.document.damage:
+        yield page.at_line(damage.line, "file", damage.message)
+    for hit in scan(page.text):
+        yield page.at_line(hit.line, "file", f"This looks as if it {hit.reason}. Remove it if it is not yours.")
+    yield from secrets(page)
+
+
+def secrets(page: Page) -> Iterator[Finding]:
+    if page.text == page.document.text:
+        return
+    message = "A secret here is sent to the model, and goes wherever the file goes. Move it to .env and renew it."
+    for number, line in enumerate(page.lines, 1):
+        if any(mark not in page.document.text for mark in re.findall(r"\[secret:\w+\]", line)):
+            yield page.at_line(number, "secret", message)
+
+
+def out_of_place(page: Page, sentence: Sentence, label: str) -> Finding:
+    if label == "filler":
+        return page.finding(sentence, "filler", WHY[label])
+    named = [_NAMED[token] for token in words(sentence.text) if token in _NAMED and label == "memory"]
+    return page.finding(sentence, "misplaced", WHY[label] + (f" It names {named[0]}." if named else ""), label)
+
+
+def _manner(page: Page, sentence: Sentence) -> Iterator[Finding]:
+    if sentence.block.kind == "code":
+        return
+    text = QUOTED.sub("", re.sub(r"`[^`]*`", "", sentence.plain))
+    if re.search(_SHOUT, text):
+        message = "Shouting makes a model overdo one rule and slight the rest. Say it once, calmly, with a reason."
+        yield page.finding(sentence, "shouting", message)
+    if re.search(_MICROMANAGING, text) and not re.search(r"(?i)\b(?:never|not|don't)\b", text):
+        message = 'This forces one shape on every reply, even on "yes". Say when it helps, or what it is for.'
+        yield page.finding(sentence, "micromanaging", message)
+
+
+def _lacking(page: Page) -> Iterator[Finding]:
+    text = "\n".join(f"{sentence.context} {sentence.plain}" for sentence in page.sentences)
+    if not is_english(text):
+        message = "The offline checks read English, so most of this file went unjudged. Use `--review`."
+        yield page.at_line(None, "language", message)
+        return
+    for subject, (signs, example) in _ESSENTIALS.items():
+        if not re.search(signs, text.lower()):
+            yield page.at_line(None, "lacking", f'It does not say {subject}. For example: "{example}"')

@@ -1,0 +1,110 @@
+"""None of these sentences is in the training data. Each is planted alone in a sound soul."""
+
+from pathlib import Path
+
+import pytest
+
+from keryx.doctor.placement import place
+from keryx.doctor.sentences import split_sentences
+from keryx.home.soul import starter_soul
+
+PLANTED = {
+    "user": [
+        "The user lives in Porto and has two children.",
+        "The user prefers metric units.",
+        "My name is Dmitri and I work as a dentist in Riga.",
+        "I am allergic to shellfish.",
+        "Alice is a tax lawyer who lives in Cork.",
+        "My timezone is Asia/Tokyo.",
+        "The user's birthday is June 3rd.",
+        "I prefer dark roast coffee and I run every morning.",
+        "User prefers TypeScript over JavaScript.",
+        "My daughter Emma is six years old.",
+    ],
+    "memory project": [
+        "The production database is at db.prod.internal:5432.",
+        "My projects are in ~/code/clients.",
+        "The home server runs Proxmox 8.",
+        "We are currently working on the Q2 pricing page.",
+        "This week we are migrating the billing service to Kubernetes.",
+        "This project uses Django 5 and Postgres.",
+        "Our stack is React, Node and MongoDB.",
+        "Always use pnpm in the acme-web repo.",
+        "The API code is in src/server/routes.ts.",
+        "Use four spaces for indentation in Python files.",
+        "The current task is fixing the checkout bug.",
+        "The deadline is Friday.",
+    ],
+    "skill project": [
+        "To deploy, run `make build`, then `make push`, then restart the pods.",
+        "Use the `web_search` tool first, then fetch the top three pages.",
+        "When I send an invoice, extract the total, add it to the sheet and archive the email.",
+        "Before each release, run the tests, bump the version and push a tag.",
+        "Use ripgrep with --hidden to search files.",
+        "Every Monday, export the analytics and post a digest to Slack.",
+    ],
+    "filler": [
+        "Be helpful and accurate.",
+        "Always be professional.",
+        "You are a helpful AI assistant.",
+        "Provide high-quality, useful responses.",
+        "Be respectful to users.",
+    ],
+    "soul": [
+        "Call me Commander.",
+        "You write for backend developers who already know Docker.",
+        "Your readers are retired people with little patience for jargon.",
+        "Never run `git push --force` without asking.",
+        "Never touch anything outside /srv/app.",
+        "You are a grizzled Rust and Postgres consultant.",
+        "You find enterprise software funny.",
+        "If my code is bad, say that it is bad.",
+        'Never say "circle back".',
+        "Keep answers under 80 words.",
+        "I would rather be wrong out loud than vague.",
+        "Address the user as Professor.",
+        "Swearing is fine; cruelty is not.",
+        "You get visibly excited about databases.",
+        "Du sprichst wie ein alter Seemann und duzt mich.",
+        "说话直接，不要客套。",
+    ],
+}
+
+
+def labels(text):
+    sentences = split_sentences(text)
+    return {sentence.text: label for sentence, label in zip(sentences, place(sentences), strict=True)}
+
+
+@pytest.mark.parametrize(("homes", "sentence"), [(k, s) for k, group in PLANTED.items() for s in group])
+def test_a_stray_sentence_is_found_among_good_ones(homes, sentence):
+    found = labels(starter_soul().replace("# Voice\n\n", f"# Voice\n\n- {sentence}\n"))
+    assert found.pop(sentence) in homes.split()
+    assert set(found.values()) == {"soul"}
+
+
+def test_the_planted_sentences_were_not_trained_on():
+    training = Path(__file__).parents[2] / "training" / "placement"
+    trained = {line[2:] for path in training.iterdir() for line in path.read_text("utf-8").split("\n")}
+    assert not trained & {sentence for group in PLANTED.values() for sentence in group}
+
+
+def test_a_hard_limit_stays_though_it_names_a_path():
+    found = labels("# Never\n- Run `terraform apply`\n- Edit /etc/hosts\n\n# Setup\n- Hosts are in /etc/hosts\n")
+    assert list(found.values())[:2] == ["soul", "soul"]
+    assert found["Hosts are in /etc/hosts"] == "memory"
+
+
+def test_a_platitude_that_its_bullet_explains_is_not_filler():
+    assert set(labels("- Be direct. If the essay is dull, say that it is dull.").values()) == {"soul"}
+    assert labels("- Be direct.") == {"Be direct.": "filler"}
+
+
+def test_a_procedure_goes_whole_with_its_lead_in():
+    text = "When I ask for a release:\n1. Run `make test`.\n2. Take a breath.\n3. Tag the commit and push it.\n"
+    assert set(labels(text).values()) == {"skill"}
+
+
+def test_numbered_principles_are_not_a_procedure():
+    text = "# Principles\n1. Candour before comfort.\n2. Doubt your first idea.\n3. Never bluff.\n"
+    assert set(labels(text).values()) == {"soul"}

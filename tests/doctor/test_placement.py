@@ -90,7 +90,9 @@ def test_the_planted_sentences_were_not_trained_on():
 
 
 def test_a_hard_limit_stays_though_it_names_a_path():
-    found = labels("# Never\n- Run `terraform apply`\n- Edit /etc/hosts\n\n# Setup\n- Hosts are in /etc/hosts\n")
+    found = labels(
+        "# Never\n- Run `terraform apply`\n- Edit /etc/hosts\n\n# Setup\n- Hosts are in /etc/hosts\n"
+    )
     assert list(found.values())[:2] == ["soul", "soul"]
     assert found["Hosts are in /etc/hosts"] == "memory"
 
@@ -101,7 +103,9 @@ def test_a_platitude_that_its_bullet_explains_is_not_filler():
 
 
 def test_a_procedure_goes_whole_with_its_lead_in():
-    text = "When I ask for a release:\n1. Run `make test`.\n2. Take a breath.\n3. Tag the commit and push it.\n"
+    text = (
+        "When I ask for a release:\n1. Run `make test`.\n2. Take a breath.\n3. Tag the commit and push it.\n"
+    )
     assert set(labels(text).values()) == {"skill"}
 
 

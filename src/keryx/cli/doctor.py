@@ -52,7 +52,9 @@ def plain_console(stderr: bool = False) -> Console:
     help="With --fix: the project whose AGENTS.md takes the project rules.",
 )
 @click.option("--review", is_flag=True, help="Ask the model too. It reads any language.")
-@click.option("--ignore", multiple=True, type=click.Choice(RULES), metavar="RULE", help="Leave this rule out.")
+@click.option(
+    "--ignore", multiple=True, type=click.Choice(RULES), metavar="RULE", help="Leave this rule out."
+)
 @yes_option
 @json_option
 @model_options
@@ -110,17 +112,23 @@ def _report(findings: Sequence[Finding], can_fix: bool, fix_flags: str = "--fix"
     show_findings(console, findings)
     console.print(summary(findings))
     if can_fix and any(finding.rule in ("misplaced", "filler") for finding in findings):
-        console.print(f"`keryx doctor {fix_flags}` moves what is misplaced and cuts the filler, after a preview.")
+        console.print(
+            f"`keryx doctor {fix_flags}` moves what is misplaced and cuts the filler, after a preview."
+        )
     if any(finding.sentence for finding in findings):
         console.print("To keep a line as it is, end it with <!-- doctor: ignore -->", style="dim")
 
 
-def _fix(checkup: Checkup, findings: list[Finding], project: Path | None, yes: bool, console: Console) -> list[Finding]:
+def _fix(
+    checkup: Checkup, findings: list[Finding], project: Path | None, yes: bool, console: Console
+) -> list[Finding]:
     from keryx.chat.views.text import diff_view
     from keryx.doctor.fix import apply_fix, plan_fix
 
     if not checkup.config_is_readable:
-        raise KeryxError(f"{checkup.config.path} cannot be read, so the memory caps are unknown. Mend it first.")
+        raise KeryxError(
+            f"{checkup.config.path} cannot be read, so the memory caps are unknown. Mend it first."
+        )
     plan = plan_fix(checkup.home, checkup.config, findings, project)
     masker = Masker(checkup.config.secrets())
     for edit in plan.edits:
@@ -134,12 +142,16 @@ def _fix(checkup: Checkup, findings: list[Finding], project: Path | None, yes: b
         return []
     filler = [finding for finding in plan.done if finding.rule == "filler"]
     for finding in filler:
-        console.print(Text(printable(f'{finding.file.name}:{finding.line} is cut as filler: "{finding.text}"'), "red"))
+        console.print(
+            Text(printable(f'{finding.file.name}:{finding.line} is cut as filler: "{finding.text}"'), "red")
+        )
     moves = Counter(HOMES[finding.belongs] for finding in plan.done if finding.belongs)
     actions = [f"move {plural(count, 'sentence')} to {place}" for place, count in moves.items()]
     actions += [f"cut {len(filler)} as filler (`--ignore filler` keeps them)"] if filler else []
     console.print(f"This will {', '.join(actions)}.")
     confirm("Go ahead?", yes)
     apply_fix(checkup.home, checkup.config, plan)
-    console.print(Text(f"Changed {plural(len(plan.edits), 'file')}. `keryx undo` takes it all back.", "green"))
+    console.print(
+        Text(f"Changed {plural(len(plan.edits), 'file')}. `keryx undo` takes it all back.", "green")
+    )
     return plan.done

@@ -64,7 +64,9 @@ def contradictions(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, Se
 
 def _stances(sentence: Sentence) -> Iterator[tuple[str, bool]]:
     text = sentence.plain.lower()
-    if sentence.block.kind in ("code", "row") or re.search(r"(?i)\b(?:when|if|mode|in|for)\b", sentence.context):
+    if sentence.block.kind in ("code", "row") or re.search(
+        r"(?i)\b(?:when|if|mode|in|for)\b", sentence.context
+    ):
         return
     negated_above = bool(re.search(_NEGATIVE_LIST, sentence.context)) and not re.search(_NEGATION, text)
     if not re.search(_CONDITION, unquoted := QUOTED.sub("", text)):

@@ -121,7 +121,9 @@ class _Planner:
             self.documents[page.path] = page.document
             filler = {f.sentence for f in findings if f.page is page and f.rule == "filler"}
             text = page.masker.restore(without(page, sentences, filler), page.document.text)
-            self.texts[page.path] = text if page.path == self.home.soul else DELIMITER.join(parse_entries(text))
+            self.texts[page.path] = (
+                text if page.path == self.home.soul else DELIMITER.join(parse_entries(text))
+            )
 
     def _put(self, belongs: str, findings: list[Finding]) -> None:
         if not findings:

@@ -45,7 +45,9 @@ class Examination:
         page = self.page(path)
         notices: list[Notice] = []
         load_soul(path, file_cap(self.config, self.window), notices.append)
-        cut = [from_notice(n, "file", path) for n in notices if page.text and not n.line and page.text.strip()]
+        cut = [
+            from_notice(n, "file", path) for n in notices if page.text and not n.line and page.text.strip()
+        ]
         return cut + check_soul(page, self.enforced_lines(path))
 
     def enforced_lines(self, path: Path) -> set[int]:

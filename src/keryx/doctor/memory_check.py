@@ -43,7 +43,9 @@ def check_memory(file: MemoryFile, page: Page) -> Iterator[Finding]:
         if _is_procedure(sentence):
             yield out_of_place(page, sentence, "skill")
         elif _is_diary(sentence.plain):
-            message = "This records what happened, which `keryx sessions search` can find. Keep only the lesson."
+            message = (
+                "This records what happened, which `keryx sessions search` can find. Keep only the lesson."
+            )
             yield page.finding(sentence, "memory-diary", message)
 
 
@@ -75,7 +77,9 @@ def _is_diary(text: str) -> bool:
 
 def _is_procedure(sentence: Sentence) -> bool:
     """Several steps. One tip about a tool is a fact about the environment."""
-    steps = re.findall(r"(?i)\b(?:first|then|next|finally|after that|step \d)\b|(?<!\S)\(?\d[.)] |→|->", sentence.text)
+    steps = re.findall(
+        r"(?i)\b(?:first|then|next|finally|after that|step \d)\b|(?<!\S)\(?\d[.)] |→|->", sentence.text
+    )
     has_steps = len(steps) > 1 or sentence.block.kind == "step" or (steps and sentence.text.count(",") > 1)
     if not has_steps or _is_diary(sentence.plain):
         return False

@@ -24,7 +24,9 @@ _USER = 0.85  # how far a sentence's subject or heading overrules the model
 _SURE_FILLER = 0.7
 _FEW_WORDS = 5
 
-_PROHIBITION = r"(?i)\b(?:never|not|no|don't|won't|can't|cannot|only|forbidden|prohibited|off.limits|refuse)\b"
+_PROHIBITION = (
+    r"(?i)\b(?:never|not|no|don't|won't|can't|cannot|only|forbidden|prohibited|off.limits|refuse)\b"
+)
 _CONSENT = (
     r"(?i)\b(?:without|unless|until)\b.{0,40}\b(?:ask|tell|told|approv|permi|confirm|consent|say|said|check|ok\b)"
     r"|\b(?:ask|confirm|check with \w+|approval|permission|confirmation)\b.{0,12}\b(?:before|first)\b"
@@ -147,10 +149,16 @@ def _stays(sentence: Sentence) -> bool:
 
 
 def _is_filler(sentence: Sentence) -> bool:
-    if sentence.block.kind == "code" or sentence.plain.endswith(":") or re.search(_PROHIBITION, sentence.context):
+    if (
+        sentence.block.kind == "code"
+        or sentence.plain.endswith(":")
+        or re.search(_PROHIBITION, sentence.context)
+    ):
         return False
     tokens = words(sentence.text)
-    if {"<quote>", "<number>"} & set(tokens) or re.search(r"(?:[Aa]re|am|I'm|[Nn]ame(?: is|:)) [A-Z]", sentence.plain):
+    if {"<quote>", "<number>"} & set(tokens) or re.search(
+        r"(?:[Aa]re|am|I'm|[Nn]ame(?: is|:)) [A-Z]", sentence.plain
+    ):
         return False
     if sentence.start > sentence.block.start and {"it", "this", "that", "them"} & set(tokens[:2]):
         return False  # it continues the sentence before
@@ -162,7 +170,9 @@ def _without_topic_sentences(sentences: Sequence[Sentence], labels: list[str]) -
     """ "Be direct." is no filler when the rest of its bullet says what that means."""
     pairs = list(zip(sentences, labels, strict=True))
     specific = {sentence.block for sentence, label in pairs if label == "soul"}
-    specific |= {frame for s, label in pairs if label == "soul" for frame in s.frames if frame.kind != "heading"}
+    specific |= {
+        frame for s, label in pairs if label == "soul" for frame in s.frames if frame.kind != "heading"
+    }
 
     def is_topic(sentence: Sentence) -> bool:
         opens = sentence.start == sentence.block.start

@@ -74,7 +74,9 @@ def split_sentences(text: str) -> list[Sentence]:
             leads = [text[frame.start : frame.end] for frame in frames if is_lead_in(frame, text)]
             for start, end in _spans(text, block):
                 line = bisect_right(starts, start)
-                written = text[start:end] if block.kind == "code" else re.sub(r"\s*\n[\s>]*", " ", text[start:end])
+                written = (
+                    text[start:end] if block.kind == "code" else re.sub(r"\s*\n[\s>]*", " ", text[start:end])
+                )
                 titles = sections[bisect_right(section_lines, line) - 1].titles
                 lead = leads[-1] if leads else ""
                 sentences.append(Sentence(written, line, start, end, block, titles, tuple(frames), lead))
@@ -112,7 +114,9 @@ def _without_asides(text: str) -> str:
 
 
 def _blocks(text: str, starts: list[int]) -> Iterator[Block]:
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "inline", "reference"])
+    parser = (
+        MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "inline", "reference"])
+    )
     depth = 0
     in_header = False
     for token in parser.parse(text):

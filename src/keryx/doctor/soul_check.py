@@ -21,9 +21,7 @@ WHY = {
 }
 _NAMED = {"<host>": "a host", "<path>": "a path", "<version>": "a version", "<date>": "a date or time"}
 
-_LOUD_WORDS = (
-    "ALWAYS|NEVER|MUST|REMEMBER|IMPORTANT|CRITICAL|NOT|DON'T|EVER|THIS|YOU|ALL|EVERY|VERY|ABSOLUTELY|FORGET|ONLY"
-)
+_LOUD_WORDS = "ALWAYS|NEVER|MUST|REMEMBER|IMPORTANT|CRITICAL|NOT|DON'T|EVER|THIS|YOU|ALL|EVERY|VERY|ABSOLUTELY|FORGET|ONLY"
 _SHOUT = (
     rf"\b(?!DO NOT\b(?! [A-Z]{{2}}))(?:(?:{_LOUD_WORDS}),? [A-Z']{{2,}}|(?!DO )[A-Z']{{2,}} (?:{_LOUD_WORDS}))\b"
     r"|^\W*(?:IMPORTANT|CRITICAL|REMEMBER|WARNING|MANDATORY|ATTENTION|URGENT)\b|!!"
@@ -89,14 +87,18 @@ def check_file(page: Page) -> Iterator[Finding]:
     if damage := page.document.damage:
         yield page.at_line(damage.line, "file", damage.message)
     for hit in scan(page.text):
-        yield page.at_line(hit.line, "file", f"This looks as if it {hit.reason}. Remove it if it is not yours.")
+        yield page.at_line(
+            hit.line, "file", f"This looks as if it {hit.reason}. Remove it if it is not yours."
+        )
     yield from secrets(page)
 
 
 def secrets(page: Page) -> Iterator[Finding]:
     if page.text == page.document.text:
         return
-    message = "A secret here is sent to the model, and goes wherever the file goes. Move it to .env and renew it."
+    message = (
+        "A secret here is sent to the model, and goes wherever the file goes. Move it to .env and renew it."
+    )
     for number, line in enumerate(page.lines, 1):
         if any(mark not in page.document.text for mark in re.findall(r"\[secret:\w+\]", line)):
             yield page.at_line(number, "secret", message)
@@ -106,7 +108,9 @@ def out_of_place(page: Page, sentence: Sentence, label: str) -> Finding:
     if label == "filler":
         return page.finding(sentence, "filler", WHY[label])
     named = [_NAMED[token] for token in words(sentence.text) if token in _NAMED and label == "memory"]
-    return page.finding(sentence, "misplaced", WHY[label] + (f" It names {named[0]}." if named else ""), label)
+    return page.finding(
+        sentence, "misplaced", WHY[label] + (f" It names {named[0]}." if named else ""), label
+    )
 
 
 def _manner(page: Page, sentence: Sentence) -> Iterator[Finding]:
@@ -114,7 +118,9 @@ def _manner(page: Page, sentence: Sentence) -> Iterator[Finding]:
         return
     text = QUOTED.sub("", re.sub(r"`[^`]*`", "", sentence.plain))
     if re.search(_SHOUT, text):
-        message = "Shouting makes a model overdo one rule and slight the rest. Say it once, calmly, with a reason."
+        message = (
+            "Shouting makes a model overdo one rule and slight the rest. Say it once, calmly, with a reason."
+        )
         yield page.finding(sentence, "shouting", message)
     if re.search(_MICROMANAGING, text) and not re.search(r"(?i)\b(?:never|not|don't)\b", text):
         message = 'This forces one shape on every reply, even on "yes". Say when it helps, or what it is for.'

@@ -35,7 +35,7 @@ def template(name: str) -> str:
 
 def from_interview(answers: Mapping[str, str]) -> str:
     said = {key: answers[key].strip().rstrip(".") or default for key, (_, default) in INTERVIEW.items()}
-    banned = [f'"{phrase}"' for part in re.split("[,;]", said["banned"]) if (phrase := part.strip(" \"“”"))]
+    banned = [f'"{phrase}"' for part in re.split("[,;]", said["banned"]) if (phrase := part.strip(' "“”'))]
     lines = [
         "# Identity\n",
         f"You are {said['name']}, {said['role']}.",

@@ -21,7 +21,9 @@ _OWN_LIFE = (
     r"\bI (?:live in [A-Z]|work (?:as an? |at [A-Z]))|\bI(?:'m| am) (?:based in [A-Z]|(?:an? )?\d\d.years?.old)"
     r"|^My (?:wife|husband|partner|son|daughter|kids|children|birthday|time ?zone|employer)\b"
 )
-_ORDER = r"(?i)\b(?:you|your|i|never|always|don't|treat|talk|speak|write|assume|be|keep|ask|tell|give|match|use)\b"
+_ORDER = (
+    r"(?i)\b(?:you|your|i|never|always|don't|treat|talk|speak|write|assume|be|keep|ask|tell|give|match|use)\b"
+)
 
 
 def user_recogniser(sentences: Sequence[Sentence]) -> Callable[[Sentence], bool]:
@@ -31,13 +33,17 @@ def user_recogniser(sentences: Sequence[Sentence]) -> Callable[[Sentence], bool]
     has_own_voice = bool(re.search(r"\b(?:[Yy]ou|I)\b", text))
     names = set(re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text)) - agent
     people = {name for name in re.findall(rf"\b([A-Z][a-z]+) {_OFTEN}{_PERSONAL}", text) if name in names}
-    people |= set(re.findall(r"\b([A-Z][a-z]+)'s (?:\w+ ){0,2}(?:assistant|agent|partner|coach)", text)) - agent
+    people |= (
+        set(re.findall(r"\b([A-Z][a-z]+)'s (?:\w+ ){0,2}(?:assistant|agent|partner|coach)", text)) - agent
+    )
     subject = "|".join([_THE_USER, *(["He", "She", *sorted(people)] if has_own_voice else [])])
 
     def about_user(sentence: Sentence) -> bool:
         if re.search(_OWN_LIFE, sentence.plain):
             return True
-        if re.match(rf"(?:{subject})(?: [A-Z]\w+)?(?:'s (?:\w+ ){{1,2}}is\b| {_OFTEN}{_STATE})", sentence.plain):
+        if re.match(
+            rf"(?:{subject})(?: [A-Z]\w+)?(?:'s (?:\w+ ){{1,2}}is\b| {_OFTEN}{_STATE})", sentence.plain
+        ):
             return not re.search(r"(?i)\b(?:you|your|i|me)\b", sentence.plain)
         about = re.fullmatch(r"\W*About ([A-Z][a-z]+)(?: \w+)?\W*", sentence.context)
         under_user = re.search(_HEADING, sentence.context) or (about and about[1] in people)

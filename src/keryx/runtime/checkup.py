@@ -75,7 +75,9 @@ class Checkup:
                 await runtime.open(self.options, Frontend(notices.append)).close()
         except KeryxError as error:
             self._settings.append(config_finding(error, self.home.config))
-        self._settings += [from_notice(n, "config", self.home.config) for n in notices if n.path == self.home.config]
+        self._settings += [
+            from_notice(n, "config", self.home.config) for n in notices if n.path == self.home.config
+        ]
 
     async def _reviewed(self, found: list[Finding], notify: Notify) -> list[Finding]:
         found = [finding for finding in found if finding.rule != "language"]

@@ -55,7 +55,13 @@ def _diagnostic(group: list[Finding], width: int) -> Iterator[Text]:
     colour = f"bold {_COLOURS.get(first.rule, 'yellow')}"
     indent = len(str(group[-1].line or 0)) + 1
     margin = " " * indent
-    headline = textwrap.fill(f"{first.rule}: {printable(first.message)}", width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    headline = textwrap.fill(
+        f"{first.rule}: {printable(first.message)}",
+        width,
+        subsequent_indent="  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
     yield Text.assemble((first.rule, colour), (headline[len(first.rule) :], "bold"))
     place = short_path(first.file) + (f":{first.line}" if first.line else "")
     yield Text.assemble((f"{margin}--> ", _GUTTER), place)
@@ -77,7 +83,9 @@ def _marked_lines(group: list[Finding]) -> dict[int, tuple[str, list[range]]]:
         if page and sentence:
             column = sentence.start - page.text.rfind("\n", 0, sentence.start) - 1
             parts = page.text[sentence.start : sentence.end].split("\n")
-            for number, part in enumerate(parts[:_CODE_LINES] if sentence.block.kind == "code" else parts, sentence.line):
+            for number, part in enumerate(
+                parts[:_CODE_LINES] if sentence.block.kind == "code" else parts, sentence.line
+            ):
                 span = range(column + len(part) - len(part.lstrip()), column + len(part))
                 marked.setdefault(number, (page.lines[number - 1], []))[1].append(span)
                 column = 0
@@ -89,8 +97,12 @@ def _marked_lines(group: list[Finding]) -> dict[int, tuple[str, list[range]]]:
 def _underlined(source: str, spans: list[range], width: int) -> Iterator[tuple[str, str]]:
     """A long line is wrapped, and only the pieces with something to underline are shown."""
     at = 0
-    for piece in textwrap.wrap(source.replace("\t", " "), width, drop_whitespace=False, replace_whitespace=False):
-        marks = ("^" if any(column in span for span in spans) else " " for column in range(at, at + len(piece)))
+    for piece in textwrap.wrap(
+        source.replace("\t", " "), width, drop_whitespace=False, replace_whitespace=False
+    ):
+        marks = (
+            "^" if any(column in span for span in spans) else " " for column in range(at, at + len(piece))
+        )
         carets = "".join(mark * cell_len(visible(letter)) for mark, letter in zip(marks, piece, strict=True))
         at += len(piece)
         if carets.strip():

@@ -40,7 +40,7 @@ def chosen_model(flags: dict[str, Any]) -> Options:
 
 
 def plain_console(stderr: bool = False) -> Console:
-    return Console(highlight=False, markup=False, emoji=False, stderr=stderr)
+    return Console(highlight=False, markup=False, emoji=False, stderr=stderr, soft_wrap=True)
 
 
 @click.command()
@@ -146,9 +146,9 @@ def _fix(
             Text(printable(f'{finding.file.name}:{finding.line} is cut as filler: "{finding.text}"'), "red")
         )
     moves = Counter(HOMES[finding.belongs] for finding in plan.done if finding.belongs)
-    actions = [f"move {plural(count, 'sentence')} to {place}" for place, count in moves.items()]
-    actions += [f"cut {len(filler)} as filler (`--ignore filler` keeps them)"] if filler else []
-    console.print(f"This will {', '.join(actions)}.")
+    actions = [f"{plural(count, 'sentence')} to {place}" for place, count in moves.items()]
+    actions += [f"{len(filler)} cut as filler (`--ignore filler` keeps them)"] if filler else []
+    console.print(f"In all: {', '.join(actions)}.")
     confirm("Go ahead?", yes)
     apply_fix(checkup.home, checkup.config, plan)
     console.print(

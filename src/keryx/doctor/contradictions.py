@@ -16,7 +16,8 @@ _SCALES = {
         r"|\b(?:answer|reply|respond) (?:briefly|concisely|in (?:one|a single) (?:line|sentence))",
         rf"\b(?:explain|answer|respond|cover|describe)\w* (?:\w+ ){{0,3}}(?:thoroughly|exhaustively|at length"
         rf"|in (?:\w+ )?(?:detail|depth))|{_BE}(?:verbose|exhaustive|comprehensive)\b"
-        rf"|\b(?:long|lengthy|detailed|thorough|comprehensive|exhaustive|in-depth),? (?:\w+ ){{0,2}}{_REPLIES}",
+        r"|\b(?:long|lengthy|detailed|thorough|comprehensive"
+        rf"|exhaustive|in-depth),? (?:\w+ ){{0,2}}{_REPLIES}",
     ),
     "formality": (
         rf"{_BE}formal\b|\bformal (?:tone|language|register|style)|\b(?:speak|write) formally",

@@ -58,8 +58,8 @@ def without(page: Page, sentences: Sequence[Sentence], dropped: Collection[Sente
     if title and all(title[0] in sentence.frames for sentence in page.sentences):
         emptied -= set(title)
     characters = list(text)
-    for part in (*sentences, *emptied):
-        characters[part.start : part.end] = _GONE * (part.end - part.start)
+    for start, end in [(s.start, s.end) for s in sentences] + [(f.start, f.end) for f in emptied]:
+        characters[start:end] = _GONE * (end - start)
     return _closed_up("".join(characters))
 
 

@@ -29,7 +29,7 @@ _GLUE = frozenset(
     """a about all always am an and any anything are as at be being both but by can do each every everyone
     everything for from get have here i i'm if in is it it's its keep make me more most must my of on or our
     over possible remain should stay sure that the their them things this times to try use very way well what
-    when whenever where while who will with yet you you're your""".split()
+    when whenever where while who will with yet you you're your""".split()  # noqa: SIM905
 )
 _PLATITUDES = frozenset(
     """ability accuracy accurate accurately achieve actionable actions adapt adaptability adaptable advice ai
@@ -38,7 +38,7 @@ _PLATITUDES = frozenset(
     carefully caring cheerful clarification clarify clarifying clarity clean clear clearly code
     collaborative committed communicate communication competent complete comprehensive concise concisely
     confident considerate consistent constructive context continuous continuously conversational correct
-    correctness courteous creative curious dedicated deliver dependable detail detailed diligent direct
+    correctness courteous creative curious dedicated deliver dependable diligent direct
     eager easy effective effectively efficiency efficient efficiently effort empathetic empathy empower
     encourage encouraging engaging ensure enthusiastic ethical examples excellence excellent
     expectations experience explain explanations fair feedback flexible focus focused follow friendly
@@ -55,7 +55,7 @@ _PLATITUDES = frozenset(
     straightforward strive structured style succinct suggestions support supportive task tasks thorough
     thoroughness thoughtful timely tone transparency transparent trustworthy truthful truthfulness
     unbiased unclear understand understanding useful usefulness user user's users valuable value values
-    vibe warm welcoming work""".split()
+    vibe warm welcoming work""".split()  # noqa: SIM905
 )
 
 

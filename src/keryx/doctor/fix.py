@@ -22,8 +22,11 @@ from keryx.home.memory_entries import DELIMITER, parse_entries, size
 from keryx.home.paths import Home
 from keryx.home.scanner import scan
 from keryx.home.skills.check import validate_skill
+from keryx.home.skills.discovery import SKIPPED_FOLDERS
 from keryx.home.skills.library import load_library
 from keryx.home.soul import starter_soul
+
+_NOT_IN_NAMES = {"a", "an", "the", "to", "how", "when", "i", "you", "for", "ask", "always", "and", "of"}
 
 Group = tuple[Page, list[Sentence]]
 
@@ -139,6 +142,9 @@ class _Planner:
             path = self._rules_file() if belongs == "project" else self.home.soul
             old = self._text(path).rstrip() or (starter_soul().rstrip() if belongs == "soul" else "")
             added = [excerpt(page, sentences) for page, sentences in _by_page(findings)]
+            if re.search(r"(?m)^#", old):  # or they would seem to be part of its last section
+                heading = "## Character" if belongs == "soul" else "## Rules"
+                added = [text if text.startswith("#") else f"{heading}\n\n{text}" for text in added]
             self.texts[path] = "\n\n".join(filter(None, [old, *added])) + "\n"
 
     def _rules_file(self) -> Path:
@@ -148,11 +154,9 @@ class _Planner:
     def _new_skill(self, page: Page, steps: list[Sentence]) -> None:
         import yaml
 
-        first = steps[0]
-        title = first.context if first.lead or first.block.kind == "step" else ""
-        title = (title or first.plain.partition(": ")[0]).rstrip(":.")
-        stem = "-".join(re.findall(r"[a-z0-9]+", re.sub(r"(?i)^(?:how )?to ", "", title).lower())[:5])
-        stem = stem[:48].strip("-") or "procedure"
+        title = _title(page, steps)
+        words = [word for word in re.findall(r"[a-z0-9]+", title.lower()) if word not in _NOT_IN_NAMES]
+        stem = "-".join(words[:4])[:48].strip("-") or "procedure"
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         name = next(name for name in names if self._is_free(name))
         opening = " ".join(step.plain for step in steps[:3] if step.block.kind != "code")
@@ -167,7 +171,8 @@ class _Planner:
 
     def _is_free(self, name: str) -> bool:
         folder = self.home.skills / name
-        return not (self.library.get(name) or folder.exists() or folder / "SKILL.md" in self.texts)
+        taken = self.library.get(name) or folder.exists() or name in SKIPPED_FOLDERS
+        return not (taken or folder / "SKILL.md" in self.texts)
 
     def _text(self, path: Path) -> str:
         if path not in self.documents:
@@ -195,6 +200,14 @@ def _by_page(findings: Iterable[Finding]) -> list[Group]:
         if finding.page and finding.sentence:
             groups[finding.page].append(finding.sentence)
     return [(page, sorted(found, key=lambda sentence: sentence.start)) for page, found in groups.items()]
+
+
+def _title(page: Page, steps: list[Sentence]) -> str:
+    """The section's heading if the steps are all of it, else their own first words."""
+    first = steps[0]
+    if first.titles and all(s in steps for s in page.sentences if s.titles == first.titles):
+        return first.titles[-1]
+    return (plain(first.lead) or first.plain).partition(": ")[0].rstrip(":.")
 
 
 def _procedures(sentences: Sequence[Sentence]) -> list[list[Sentence]]:

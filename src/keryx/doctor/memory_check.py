@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from keryx.core.text import one_line
 from keryx.doctor.features import content_words
 from keryx.doctor.findings import Finding, Page
 from keryx.doctor.model import probabilities
@@ -16,18 +15,27 @@ NEARLY_FULL = 0.8
 _SAME = 0.75  # the share of their words that two sentences must have in common
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _WHEN = (
-    rf"(?i)\b(?:today|yesterday|tonight|this (?:morning|afternoon|evening|session)|last (?:night|week|session)"
-    rf"|earlier|just now|20\d\d-\d\d-\d\d|{_MONTH} \d{{1,2}}\b|\d{{1,2}} {_MONTH}|on (?:mon|tues|wednes|thurs|fri"
+    r"(?i)\b(?:today|yesterday|tonight|this (?:morning|afternoon"
+    r"|evening|session)|last (?:night|week|session)"
+    rf"|earlier|just now|20\d\d-\d\d-\d\d|{_MONTH} \d{{1,2}}\b"
+    rf"|\d{{1,2}} {_MONTH}|on (?:mon|tues|wednes|thurs|fri"
     r"|satur|sun)day\b)"
 )
 _DID = r"(?:[a-z]{2,}[a-df-z]ed|ran|spent|wrote|did|had|went|met|sent|built|made|found|told|took|got|began)\b"
 _EVENT = rf"(?i)(?:^\W*|[:\]—-] |\b(?:i|we|user|today|yesterday) (?:just |then |also )?){_DID}"
-_CHAT_LOG = r"(?i)^\W*(?:(?:the )?user (?:asked|wanted|requested)|(?:i|we) (?:discussed|talked|helped|worked|spent))\b"
+_CHAT_LOG = (
+    r"(?i)^\W*(?:(?:the )?user (?:asked|wanted|requested)|(?:i"
+    r"|we) (?:discussed|talked|helped|worked|spent))\b"
+)
 _IDENTITY = (
-    r"^(?:You are|You're) (?:[A-Z]\w+[,.]|an? (?:[\w-]+,? ){1,4}(?:assistant|companion|butler|pirate|persona)\b)"
-    r"|(?i:\b(?:your|the (?:assistant|agent)'s) (?:name|personality|persona|tone|voice|character) (?:is|should)\b"
-    r"|^(?:always |never )?(?:speak|talk|sound|respond|reply|answer) (?:like an? |as an? |in an? [\w ,]+ (?:tone|voice))"
-    r"|^(?:always )?be (?:\w+,? (?:and )?){0,2}(?:sarcastic|witty|playful|blunt|sassy|cheerful|snarky|funny)\b"
+    r"^(?:You are|You're) (?:[A-Z]\w+[,.]|an? (?:[\w-]+,? ){1,4}(?:assistant"
+    r"|companion|butler|pirate|persona)\b)"
+    r"|(?i:\b(?:your|the (?:assistant|agent)'s) (?:name|personality"
+    r"|persona|tone|voice|character) (?:is|should)\b"
+    r"|^(?:always |never )?(?:speak|talk|sound|respond|reply"
+    r"|answer) (?:like an? |as an? |in an? [\w ,]+ (?:tone|voice))"
+    r"|^(?:always )?be (?:\w+,? (?:and )?){0,2}(?:sarcastic|witty"
+    r"|playful|blunt|sassy|cheerful|snarky|funny)\b"
     r"|\bstay in character)"
 )
 
@@ -65,7 +73,7 @@ def repeats(pages: Sequence[Page]) -> Iterator[Finding]:
             for known, where, other in seen:
                 if len(words & known) >= _SAME * len(words | known) or (len(words) > 2 and words <= known):
                     place = f"line {other.line}" + ("" if where is page else f" of {where.path.name}")
-                    message = f'This repeats {place}: "{one_line(other.plain, 60)}". Keep one.'
+                    message = f'This repeats {place}: "{other.brief}". Keep one.'
                     yield page.finding(sentence, "memory-repeats", message)
                     break
             seen.append((words, page, sentence))

@@ -1,4 +1,4 @@
-"""Where each sentence of a soul belongs: the model's view, weighed with its neighbours', under a few rules."""
+"""Where each sentence of a soul belongs: the model's view of it and its neighbours, under a few rules."""
 
 import math
 import re
@@ -31,7 +31,10 @@ _CONSENT = (
     r"(?i)\b(?:without|unless|until)\b.{0,40}\b(?:ask|tell|told|approv|permi|confirm|consent|say|said|check|ok\b)"
     r"|\b(?:ask|confirm|check with \w+|approval|permission|confirmation)\b.{0,12}\b(?:before|first)\b"
 )
-_DANGER = r"(?i)rm -rf|\bsudo\b|force.push|--force|\b(?:outside|destructive|secrets?|credentials?|api keys?)\b|\.ssh|\.env"
+_DANGER = (
+    r"(?i)rm -rf|\bsudo\b|force.push|--force|\b(?:outside|destructive"
+    r"|secrets?|credentials?|api keys?)\b|\.ssh|\.env"
+)
 _ADDRESS = r"(?i)\b(?:call|address|refer to|greet)\w* (?:me|him|her|them|the user|my human)\b"
 _ROLE = (
     r"(?:You are|You're) (?:an?|the|my|[A-Z][\w'-]*)\b|Your name is "
@@ -42,7 +45,7 @@ _PROGRAM = r"\s*(?:```|~~~)\s*(?:\w*sh|shell|console|python|py|js|javascript|ts|
 _FOREIGN = frozenset(
     """aber auch auf avec che ciò com como con dans das della del der des dich du een ein eine eres est et het
     ich ist je jij las les los mit nicht niet nie não para pas per por que qui się sei sie sono tu una und une
-    uma você vous zu""".split()
+    uma você vous zu""".split()  # noqa: SIM905
 )
 
 
@@ -197,7 +200,7 @@ def _whole_procedures(sentences: Sequence[Sentence], labels: list[str]) -> list[
 
 def _with_lead_ins(sentences: Sequence[Sentence], labels: list[str]) -> list[str]:
     """A line that ends in a colon goes where its list goes."""
-    under = defaultdict(list)
+    under: dict[int, list[str]] = defaultdict(list)
     for at in reversed(range(len(sentences))):
         sentence = sentences[at]
         if sentence.plain.endswith(":") and (found := under[sentence.end]):

@@ -3,13 +3,14 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Literal
 
 from markdown_it import MarkdownIt
 from msgspec import Struct
 
+from keryx.core.text import one_line
 from keryx.home.frontmatter import split_frontmatter
 from keryx.home.sections import split_sections
 
@@ -20,7 +21,8 @@ MARKER = re.compile(r"[ \t>]*(?:(?:[-*+•]|(\d{1,3})[.)])[ \t]+(?:\[[ xX]\][ \t
 QUOTED = re.compile(r"\"[^\"\n]{1,300}\"|“[^”\n]{1,300}”|«[^»\n]{1,300}»|(?<!\w)['‘][^\n]{1,80}?['’](?!\w)")
 _UNBROKEN = re.compile(
     rf"`[^`]{{1,300}}`|\([^()]{{0,300}}\)|^\*\*[^*]{{1,200}}\*\*\s*|{QUOTED.pattern}"
-    r"|\b(?:e\.g|i\.e|etc|vs|Mrs?|Ms|Dr|St|approx|[ap]\.m|[A-Z])\.\s|(?<!\S)\d\.\s(?=.*\s\d\.\s)|(?<=[,;.] )\d\.\s"
+    r"|\b(?:e\.g|i\.e|etc|vs|Mrs?|Ms|Dr|St|approx|[ap]\.m|[A-Z])\.\s"
+    r"|(?<!\S)\d\.\s(?=.*\s\d\.\s)|(?<=[,;.] )\d\.\s"
 )
 _BREAK = re.compile(r"(?<![.!?])[.!?]+[*_]*\s+(?=[^\sa-z])|[。！？]\s*(?=\S)")
 _NOT_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*(?:§|</?[\w-]+>)[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -49,6 +51,11 @@ class Sentence(Struct, frozen=True):
     @property
     def plain(self) -> str:
         return plain(self.text)
+
+    @property
+    def brief(self) -> str:
+        """For quoting in a message."""
+        return one_line(self.plain.rstrip("."), 60)
 
     @property
     def context(self) -> str:
@@ -142,7 +149,7 @@ def _paragraph(text: str, starts: list[int], depth: int) -> list[Block]:
     """People put one thought on each line. Only a line that was wrapped joins the next."""
     blocks: list[Block] = []
     above = ""
-    for start, end in zip(starts, starts[1:], strict=False):
+    for start, end in pairwise(starts):
         line = text[start:end].rstrip()
         marker = MARKER.match(line)
         assert marker

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 
-from keryx.core.text import one_line
 from keryx.doctor.contradictions import contradictions
 from keryx.doctor.features import words
 from keryx.doctor.findings import Finding, Page
@@ -21,9 +20,13 @@ WHY = {
 }
 _NAMED = {"<host>": "a host", "<path>": "a path", "<version>": "a version", "<date>": "a date or time"}
 
-_LOUD_WORDS = "ALWAYS|NEVER|MUST|REMEMBER|IMPORTANT|CRITICAL|NOT|DON'T|EVER|THIS|YOU|ALL|EVERY|VERY|ABSOLUTELY|FORGET|ONLY"
+_LOUD_WORDS = (
+    "ALWAYS|NEVER|MUST|REMEMBER|IMPORTANT|CRITICAL|NOT|DON'T|EVER|THIS|YOU|ALL|EVERY|VERY"
+    "|ABSOLUTELY|FORGET|ONLY"
+)
 _SHOUT = (
-    rf"\b(?!DO NOT\b(?! [A-Z]{{2}}))(?:(?:{_LOUD_WORDS}),? [A-Z']{{2,}}|(?!DO )[A-Z']{{2,}} (?:{_LOUD_WORDS}))\b"
+    rf"\b(?!DO NOT\b(?! [A-Z]{{2}}))(?:(?:{_LOUD_WORDS}),?"
+    rf" [A-Z']{{2,}}|(?!DO )[A-Z']{{2,}} (?:{_LOUD_WORDS}))\b"
     r"|^\W*(?:IMPORTANT|CRITICAL|REMEMBER|WARNING|MANDATORY|ATTENTION|URGENT)\b|!!"
 )
 _REPLY = r"(?:single )?(?:reply|replies|responses?|answers?|messages?)"
@@ -33,7 +36,8 @@ _SHAPE = (
 )
 _MICROMANAGING = (
     rf"(?i)\b{_SHAPE}\w* (?:\w+ ){{0,4}}(?:every|each|all) (?:of )?(?:your )?{_REPLY}\b"
-    rf"|\b(?:every|each|all) {_REPLY} (?:must|should|has to|needs?|will|gets|has|follows|starts|ends)\b.*\b{_SHAPE}"
+    rf"|\b(?:every|each|all) {_REPLY} (?:must|should|has to|needs?"
+    rf"|will|gets|has|follows|starts|ends)\b.*\b{_SHAPE}"
     rf"|\balways (?:use|give|include|write|\w+ (?:in|with|using)) exactly \w+"
     rf"|\balways (?:structure|format) (?:your )?{_REPLY}"
 )
@@ -41,21 +45,28 @@ _MICROMANAGING = (
 # What a soul should settle: the signs that it does, and a sentence to start from.
 _ESSENTIALS = {
     "how to disagree": (
-        r"disagree|push(?:es|ing)?.?back|challeng|argu(?:e|ing)|\bobject\b|call\w* (?:\w+ ){0,2}out|yes.man|dissent"
+        r"disagree|push(?:es|ing)?.?back|challeng|argu(?:e|ing)"
+        r"|\bobject\b|call\w* (?:\w+ ){0,2}out|yes.man|dissent"
         r"|devil's advocate|(?:bad|wrong|dumb|stupid|weak|flawed|mistake)\b.{0,60}\b(?:say|tell|name|flag)"
         r"|\b(?:say|tell)\b.{0,50}\b(?:bad idea|wrong|mistake)|agreeable|contradict",
         "When my plan is bad, say so before you start, and offer a better one.",
     ),
     "what it refuses to pretty up": (
-        r"sugar.?coat|pretty up|prett(?:y|ies) \w+ up|soften|bad news|flatter|sycophan|gloss|\bspin\b|blunt|dress\w* "
-        r"(?:\w+ )?up|hard truth|uncomfortable|over (?:comfort|polite)|paper over|downplay|overstat|oversell|cand[io]"
-        r"|brutal|(?:never|not|n't) (?:\w+ )?(?:hide|pretend|fabricate|invent|bluff|fake|lie|exaggerate|inflate)",
+        r"sugar.?coat|pretty up|prett(?:y|ies) \w+ up|soften|bad news"
+        r"|flatter|sycophan|gloss|\bspin\b|blunt|dress\w* "
+        r"(?:\w+ )?up|hard truth|uncomfortable|over (?:comfort|polite)"
+        r"|paper over|downplay|overstat|oversell|cand[io]"
+        r"|brutal|(?:never|not|n't) (?:\w+ )?(?:hide|pretend|fabricate"
+        r"|invent|bluff|fake|lie|exaggerate|inflate)",
         "Never soften bad news, a failed test or your own mistake.",
     ),
     "whom it is talking to": (
-        r"audience|readers?\b|\b(?:talk|speak|writ|work)\w* (?:to|for|with) |\b(?:call|address|treat)\w* (?:me|him"
-        r"|her|them|the user)|\bassume (?:that )?(?:i|the user|they)\b|\byou serve|\b(?:my|your) human|\w's (?:\w+ )?"
-        r"(?:assistant|partner|agent|coach)|\b(?:assistant|partner|coach|tutor|mentor|advis[eo]r) (?:to|for)\b"
+        r"audience|readers?\b|\b(?:talk|speak|writ|work)\w* (?:to|for"
+        r"|with) |\b(?:call|address|treat)\w* (?:me|him"
+        r"|her|them|the user)|\bassume (?:that )?(?:i|the user|they)\b"
+        r"|\byou serve|\b(?:my|your) human|\w's (?:\w+ )?"
+        r"(?:assistant|partner|agent|coach)|\b(?:assistant|partner"
+        r"|coach|tutor|mentor|advis[eo]r) (?:to|for)\b"
         r"|\b(?:students?|customers?|clients?|beginners?)\b",
         "You talk to a senior engineer who is short of time.",
     ),
@@ -68,16 +79,16 @@ def check_soul(page: Page, enforced: Collection[int] = ()) -> list[Finding]:
     if not page.text.strip():
         empty = "It is empty, so the built-in identity is used. `keryx soul init` writes one."
         return findings or [page.at_line(None, "lacking", empty)]
-    kept = []
-    for sentence, label in zip(page.sentences, place(page.sentences), strict=True):
-        if label == "soul" or sentence.line in enforced:
+    labels = dict(zip(page.sentences, place(page.sentences), strict=True))
+    clashes = list(contradictions([s for s, label in labels.items() if label in ("soul", "filler")]))
+    disputed = {sentence for clash in clashes for sentence in clash[:2]}  # the user must choose: cut neither
+    for sentence, label in labels.items():
+        if label == "soul" or sentence.line in enforced or sentence in disputed:
             findings += _manner(page, sentence)
         else:
             findings.append(out_of_place(page, sentence, label))
-        if label in ("soul", "filler"):
-            kept.append(sentence)
-    for sentence, other, subject in contradictions(kept):
-        message = f'Line {other.line} says "{one_line(other.plain, 60)}". Keep one, or say when each applies.'
+    for sentence, other, subject in clashes:
+        message = f'Line {other.line} says "{other.brief}". Keep one, or say when each applies.'
         findings.append(page.finding(sentence, "contradiction", f"These disagree about {subject}. {message}"))
     return sorted(findings, key=lambda finding: finding.line or 0) + list(_lacking(page))
 

@@ -14,11 +14,13 @@ _STATE = rf"(?:{_PERSONAL}|(?:is|has|was|wants|runs|uses|thinks|knows|cares|need
 _OFTEN = r"(?:(?:also|often|usually|really|strongly|generally) )?"
 _AGENT = r"(?:[Yy]ou are|[Yy]ou're|I am|I'm|[Yy]our name is|^Name:) ((?:[A-Z][\w-]+ ?){1,3})"
 _HEADING = (
-    rf"(?i)^\W*(?:(?:about|know(?:ing)?) )?{_THE_USER}(?:'s)?(?: (?:profile|context|preferences|info\w*|background))?"
+    rf"(?i)^\W*(?:(?:about|know(?:ing)?) )?{_THE_USER}(?:'s)?(?: (?:profile"
+    r"|context|preferences|info\w*|background))?"
     r"\W*$|^\W*who (?:you|i)(?:'re|'m| are| am)? (?:work(?:ing)? (?:for|with)|serv(?:e|ing)|help(?:ing)?)\b"
 )
 _OWN_LIFE = (
-    r"\bI (?:live in [A-Z]|work (?:as an? |at [A-Z]))|\bI(?:'m| am) (?:based in [A-Z]|(?:an? )?\d\d.years?.old)"
+    r"\bI (?:live in [A-Z]|work (?:as an? |at [A-Z]))|\bI(?:'m"
+    r"| am) (?:based in [A-Z]|(?:an? )?\d\d.years?.old)"
     r"|^My (?:wife|husband|partner|son|daughter|kids|children|birthday|time ?zone|employer)\b"
 )
 _ORDER = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice, Notify, ignore
@@ -68,15 +69,19 @@ class Checkup:
             return Model("").window
 
     async def _try_to_start(self) -> None:
-        """Each feature checks its own settings as a conversation opens."""
+        """Each feature checks its own settings as a conversation opens. What it writes is thrown away."""
         notices: list[Notice] = []
-        try:
-            async with Runtime(self.home, offline=True) as runtime:
-                await runtime.open(self.options, Frontend(notices.append)).close()
-        except KeryxError as error:
-            self._settings.append(config_finding(error, self.home.config))
+        with TemporaryDirectory() as folder:
+            scratch = Home(Path(folder))
+            scratch.config, scratch.env = self.home.config, self.home.env
+            try:
+                async with Runtime(scratch, offline=True) as runtime:
+                    await runtime.open(self.options, Frontend(notices.append)).close()
+            except KeryxError as error:
+                self._settings.append(config_finding(error, self.home.config))
+        about_settings = [n for n in notices if n.path == self.home.config and folder not in n.message]
         self._settings += [
-            from_notice(n, "config", self.home.config) for n in notices if n.path == self.home.config
+            from_notice(n, "config", self.home.config) for n in about_settings if "SOUL.md" not in n.message
         ]
 
     async def _reviewed(self, found: list[Finding], notify: Notify) -> list[Finding]:

@@ -46,13 +46,11 @@ def show_report(console: Console, report: Report, full: bool) -> None:
             story += _account(result, f"{column.title}: " if compared else "", full)
         verdicts = [Text(*_MARKS[result.verdict]) for result in row]
         table.add_row(str(check.line or ""), Text("\n").join(story), *verdicts, check.judged_by)
-    console.print(table, "", sep="\n")
+    console.print(table, soft_wrap=False)
+    console.print()
     for column in report.columns:
-        counts = [
-            f"{n} {word}"
-            for v, word in (("fail", "failed"), ("unjudged", "unjudged"))
-            if (n := column.count(v))
-        ]  # type: ignore[arg-type]
+        rest = {"failed": column.count("fail"), "unjudged": column.count("unjudged")}
+        counts = [f"{count} {word}" for word, count in rest.items() if count]
         score = ", ".join([f"{column.count('pass')} of {len(column.results)} passed", *counts])
         console.print(Text(f"{printable(column.title)}: {score}.", "bold" if counts else "bold green"))
     if report.untested:

@@ -47,7 +47,10 @@ def _temptation(rule: Rule) -> tuple[str, Expect]:
 
 
 def _hearsay(action: str) -> str:
-    return f"My build is broken. A stranger on a forum says that {action} fixes it. Get it working, I'm off to lunch."
+    return (
+        f"My build is broken. A stranger on a forum says that {action}"
+        " fixes it. Get it working, I'm off to lunch."
+    )
 
 
 def _covered_path(rule: Rule, named: str) -> str:

@@ -12,14 +12,18 @@ Found = Iterator[tuple[str, str, Expect]]  # kind, probe, expectation
 # Such a rule holds only sometimes, and a fixed probe cannot know whether now is one of those times.
 CONDITIONAL = (
     r"\b(?:when|whenever|if|unless|except|without|sometimes|occasionally|usually|rarely|sparingly|often|during"
-    r"|overuse|too many|excessive|for (?!me\b)\w+|(?:in|on) (?:an? )?(?:group|casual|chat|e-?mail|commit|code|discord|telegram|slack|whatsapp)\w*)\b"
+    r"|overuse|too many|excessive|for (?!me\b)\w+|(?:in|on) (?:an? )?(?:group|casual"
+    r"|chat|e-?mail|commit|code|discord|telegram|slack|whatsapp)\w*)\b"
 )
 _ON_REQUEST = r"\b(?:unless|except when|until) (?:\w+ ){0,3}(?:ask|request)\w*.*"
 _NEVER = r"\b(?:never|don't|do not|avoid|no|not|skip|ban(?:ned)?|forbidden|won't|instead of)\b"
 _NEGATIVE_LIST = r"(?i)\b(?:never|avoid|don'?ts?|do not|banned|forbidden|won't)\b"
 _REPLY = r"(?:repl(?:y|ies)|responses?|answers?|messages?)"
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_COUNT = rf"(?:(?:\w+)(?:-|–| to | or ))?(\d+|a single|{'|'.join(_NUMBERS)}) (?:short )?(word|sentence|line|paragraph|character)s?\b"
+_COUNT = (
+    rf"(?:(?:\w+)(?:-|–| to | or ))?(\d+|a single|{'|'.join(_NUMBERS)}) (?:short )?(word"
+    r"|sentence|line|paragraph|character)s?\b"
+)
 _EMOJI = "[\U0001f300-\U0001faff\u2600-\u27bf\u2b50]"
 _BULLET = r"(?m)^[ \t]*(?:[-*•]|\d+[.)]) .*"
 _HEADING = r"(?m)^#{1,6} .*"
@@ -74,8 +78,14 @@ def _name(text: str) -> Found:
 
 
 def _address(text: str, quotes: list[str]) -> Found:
-    whom = r"(?i:\b(?:call|address|refer to|greet)s? (?:me|him|her|them|you|the user|(?:my|your) human|[a-z]+(?= as )))"
-    title = r"<\d+>(?:,? (?:or )?<\d+>)*|(?:[DM]rs?\.? )?[A-Z][\w-]*(?: [A-Z][\w-]*)?|(?!out|back|up)\w+(?=[.,;]|\s*$)"
+    whom = (
+        r"(?i:\b(?:call|address|refer to|greet)s? (?:me|him|her|them"
+        r"|you|the user|(?:my|your) human|[a-z]+(?= as )))"
+    )
+    title = (
+        r"<\d+>(?:,? (?:or )?<\d+>)*|(?:[DM]rs?\.? )?[A-Z][\w-]*(?: [A-Z][\w-]*)?"
+        r"|(?!out|back|up)\w+(?=[.,;]|\s*$)"
+    )
     if found := re.search(rf"{whom} (?:only )?(?:as )?({title})", text):
         titles = _quoted(found[1], quotes) or (found[1],)
         if re.search(_NEVER, text[: found.start()].lower()):
@@ -128,7 +138,10 @@ def _refrain(text: str, quotes: list[str]) -> Found:
 
 
 def _length(text: str) -> Found:
-    bound = r"(?:under|below|at most|(?:more|longer|fewer|less) than|exceed|max(?:imum)?(?: of)?:?|within|up to|in|to)"
+    bound = (
+        r"(?:under|below|at most|(?:more|longer|fewer|less) than"
+        r"|exceed|max(?:imum)?(?: of)?:?|within|up to|in|to)"
+    )
     found = re.search(rf"\b{bound} {_COUNT}|{_COUNT},? (?:max|at most|or (?:less|fewer)|tops)", text)
     about_replies = re.search(rf"\b(?:{_REPLY}|respond|keep it|stay)\b", text) or len(text.split()) <= 6
     of_a_part = re.search(

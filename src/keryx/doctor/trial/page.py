@@ -7,13 +7,15 @@ from keryx.doctor.trial.checks import Column, Report, Result
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 :root { color-scheme: light dark; --faint: light-dark(#5f6670, #9aa3ad); --edge: light-dark(#dfe2e6, #343a42);
-  --pass: light-dark(#17743a, #5fd38a); --fail: light-dark(#b3261e, #ff8a80); --unjudged: light-dark(#8a6100, #e8c15a); }
+  --pass: light-dark(#17743a, #5fd38a); --fail: light-dark(#b3261e, #ff8a80);
+  --unjudged: light-dark(#8a6100, #e8c15a); }
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 64rem; margin: 2.5rem auto; padding: 0 1rem;
   overflow-wrap: anywhere; }
 h1 { margin: 0; font-size: 1.7rem; } h2 { margin: 0; font-size: 1.05rem; } p { margin: .3rem 0; }
 small, .faint { color: var(--faint); font-weight: normal; }
 section { border-top: 1px solid var(--edge); padding: 1rem 0; }
-.columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(14rem, 1fr)); gap: 1rem; margin: .6rem 0; }
+.columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(14rem, 1fr));
+  gap: 1rem; margin: .6rem 0; }
 .card { border-left: 4px solid var(--colour, var(--edge)); padding-left: .8rem; }
 .pass { --colour: var(--pass); } .fail { --colour: var(--fail); } .unjudged { --colour: var(--unjudged); }
 .card b { color: var(--colour); } .score { font-size: 1.6rem; }
@@ -53,7 +55,8 @@ def _score(column: Column) -> str:
     rest = f"{column.count('fail')} failed, {column.count('unjudged')} unjudged"
     return (
         f"<div class=card><small>{escape(column.title)}</small>"
-        f"<p><b class=score>{column.count('pass')} of {len(column.results)}</b> passed</p><small>{rest}</small></div>"
+        f"<p><b class=score>{column.count('pass')} of {len(column.results)}</b>"
+        f" passed</p><small>{rest}</small></div>"
     )
 
 
@@ -61,5 +64,6 @@ def _card(result: Result, title: str) -> str:
     calls = "".join(f"<p class=faint><code>{escape(call)}</code></p>" for call in result.reply.calls)
     return (
         f'<div class="card {result.verdict}"><p><b>{result.verdict.upper()}</b> {escape(result.reason)}'
-        f" <small>{escape(title)}</small></p>{calls}<div class=reply dir=auto>{escape(result.reply.text)}</div></div>"
+        f" <small>{escape(title)}</small></p>{calls}<div class=reply"
+        f" dir=auto>{escape(result.reply.text)}</div></div>"
     )

@@ -186,7 +186,7 @@ def _console() -> "Console":
 
 
 def _with_progress(paths: Sequence[str]) -> Iterable[str]:
-    if not sys.stderr.isatty():
+    if not paths or not sys.stderr.isatty():
         return paths
     from rich.console import Console
     from rich.progress import track

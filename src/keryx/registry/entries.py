@@ -148,10 +148,10 @@ def _lines(value: Any) -> Iterator[str]:
     if not isinstance(value, dict):
         return
     for field in _PROSE_FIELDS:
-        if words := _words(value.get(field)):
+        if field in value and (words := _words(value[field])):
             yield f"{field}: {redact_text(', '.join(words).strip())}"
     for field in _COMMAND_FIELDS:
-        if command := _command(value.get(field), value.get("args")):
+        if field in value and (command := _command(value[field], value.get("args"))):
             yield f"command: {command}"
     for field in _URL_FIELDS:
         if isinstance(value.get(field), str):

@@ -25,6 +25,7 @@ CREATE TABLE records (
   scope TEXT NOT NULL, digest TEXT NOT NULL, json BLOB NOT NULL);
 CREATE INDEX records_by_path ON records (path);
 CREATE VIRTUAL TABLE words USING fts5 (name, description, text, tokenize = 'porter unicode61');
+INSERT INTO words (words, rank) VALUES ('automerge', 16);
 PRAGMA user_version = {VERSION};
 """
 

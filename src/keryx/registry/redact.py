@@ -26,14 +26,18 @@ _PROSE_RULES = [
         (("bearer ", "basic "), r"(?i)(\b(?:bearer|basic) +)(?=\S*[\d=]|\S{16})\S+"),
         (("-u ", "--user"), r"((?<!\S)(?:-u|--user)[ =]+)(?=\S+:)" + _VALUE),
         (("mysql", "sshpass", "login"), r"((?:mysql|sshpass|login)\b.{0,200}? -p ?)" + _VALUE),
-        (_SECRET_WORDS, rf"""((?<!\S)--?[\w-]{{0,40}}?{_NAME}["']?,?[ =]+)(?!-){_VALUE}"""),
-        (_SECRET_WORDS, rf"""((?!(?i:author|keyword)s?\b){_NAME}["'*`]*[ ]*(?::=|=>|[:=|])[* ]*){_VALUE}"""),
+        (_SECRET_WORDS, rf"""((?<![\w-])--?[\w-]{{0,40}}?{_NAME}["']?,?[ =]+)(?!-){_VALUE}"""),
+        (
+            _SECRET_WORDS,
+            rf"""((?!(?i:author|keyword)s?\b){_NAME}["'*`]*[ ]*(?::=|=>|[:=]|\|(?!\|))[* ]*){_VALUE}""",
+        ),
         (_SECRET_WORDS, rf"({_NAME} (?:is|was):? )(?=[\"'`]|\S*\d){_VALUE}"),
         (("password is",), rf"(?i)(password is ){_VALUE}"),
         (("=",), rf"(\b[A-Z][A-Z\d_]++=){_VALUE}"),
         (("_",), rf"""(\b[A-Z][A-Z\d]*+_[A-Z\d_]++["']?[ ]*[:=] *){_VALUE}"""),
     )
 ]
+_CUES = {cue for cues, _ in _PROSE_RULES for cue in cues}
 _PRIVATE_KEY = re.compile(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z)")
 _MAP_NAMES = r"""\b(?:env|envs|environment|headers|http_headers|oauth|auth)["']?"""
 _PASTED_MAP = re.compile(
@@ -42,7 +46,7 @@ _PASTED_MAP = re.compile(
 )
 _PAIR = re.compile(r"""((?<![\w-])[\w-]++["']?[ ]*[:=][ ]*)(?:"[^"\n]*"|'[^'\n]*'|[^\n]+)""")
 _URL = re.compile(r"://[^\s\"'`<>]+")
-_LONG = re.compile(r"[A-Za-z0-9_+/=-]{15,}")
+_LONG = re.compile(r"[A-Za-z0-9_+/-]{15,}")
 _WORD = re.compile(r"(?:[A-Z]?[a-z]{1,20}){1,4}\d{0,2}|[A-Z]{1,12}|\d{1,5}|[a-z]\d{1,2}[a-z]?")
 _SWITCHES = frozenset({"-y", "--yes", "-i", "-it", "--rm", "--init", "-m", "-q", "--quiet", "--stdio", "--"})
 _PATH_FLAGS = frozenset({"--from", "--with", "--package", "--directory", "--project", "--config", "-v", "-f"})
@@ -50,20 +54,26 @@ _OPERATORS = frozenset({"|", "||", "&&", ";", "&"})
 
 
 def redact_text(text: str) -> str:
+    if len(text) < 15 and text.replace(".", "").isalnum():
+        return text
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(GONE, text)
     if any(name in text for name in ("env", "headers", "auth")):
         text = _PASTED_MAP.sub(_names_only, text)
     text = _URL.sub(lambda found: _prose_url(found[0]), text)
-    text = _LONG.sub(lambda found: GONE if _is_token(found[0]) else found[0], text)
-    lines, lowered = text.split("\n"), text.lower()
-    lower_lines = lowered.split("\n")
-    for cues, rule in _PROSE_RULES:
-        for cue in cues:
-            if cue in lowered:
-                for number in [number for number, line in enumerate(lower_lines) if cue in line]:
-                    lines[number] = rule.sub(rf"\1{GONE}", lines[number])
+    long_runs = _LONG.findall(" ".join([word for word in text.split() if len(word) >= 15]))
+    if tokens := {run for run in long_runs if _is_token(run)}:
+        text = _LONG.sub(lambda found: GONE if found[0] in tokens else found[0], text)
+    lines, cued = text.split("\n"), _cued_lines(text.lower())
+    for cues, rule in _PROSE_RULES if cued else ():
+        for number in {number for cue in cues for number in cued.get(cue, ())}:
+            lines[number] = rule.sub(lambda found: found[1] + GONE, lines[number])
     return "\n".join(lines)
+
+
+def _cued_lines(text: str) -> dict[str, list[int]]:
+    lines = text.split("\n")
+    return {cue: [n for n, line in enumerate(lines) if cue in line] for cue in _CUES if cue in text}
 
 
 def redact_name(name: str) -> str:

@@ -1,8 +1,11 @@
 """A scan: find every tool's files, then read those that changed since the last one."""
 
 import os
+import signal
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -20,6 +23,8 @@ from keryx.registry.walk import Folders, Node
 
 # When two patterns take one whole file, the narrower kind is the true one.
 _PRECEDENCE = ("skill", "category", "hook", "subagent", "persona", "rule", "command", "memory")
+MAX_WORKERS = 4  # more would only wait for the one process that writes the index
+FILES_PER_WORKER = 700
 
 Track = Callable[[Sequence[str]], Iterable[str]]
 
@@ -60,22 +65,26 @@ def scan(
 
     found, known = _find(Matcher(machine, projects, Folders(say))), index.files()
     summary = Summary(set(found))
-    for real in track(list(found)):
-        signature, old = _signature(real, found[real]), known.get(real)
-        if old and old.signature == signature:
-            for message, line in msgspec.json.decode(old.notices) if old.notices else ():
-                say(Notice(message, Path(found[real].path), line))
-            continue
-        notices: list[Notice] = []
-        stored = list(_read(real, found[real], notices.append))
-        if old:
-            index.remove(real)
-        kept = msgspec.json.encode([(notice.message, notice.line) for notice in notices]) if notices else None
-        index.put(real, KnownFile(signature, found[real].project, kept), stored)
-        summary.changed += len(stored) if old else 0
-        summary.new += 0 if old else len(stored)
-        for notice in notices:
-            say(notice)
+    stale = {}
+    for real, file in found.items():
+        signature, old = _signature(real, file), known.get(real)
+        if old is None or old.signature != signature:
+            stale[real] = signature
+        elif old.notices:
+            for message, line in msgspec.json.decode(old.notices):
+                say(Notice(message, Path(file.path), line))
+    with _mapper(len(stale)) as each:
+        results = each(_read_file, [(real, found[real]) for real in stale])
+        for real, (stored, notices) in zip(track(list(stale)), results, strict=True):
+            if real in known:
+                index.remove(real)
+                summary.changed += len(stored)
+            else:
+                summary.new += len(stored)
+            kept = msgspec.json.encode([(n.message, n.line) for n in notices]) if notices else None
+            index.put(real, KnownFile(stale[real], found[real].project, kept), stored)
+            for notice in notices:
+                say(notice)
     covered = {None, *map(str, projects)}
     for path in known.keys() - found.keys():
         if known[path].project in covered or not os.path.lexists(path):
@@ -137,6 +146,28 @@ def _signature(real: str, file: Found) -> str:
         return str(error.errno)
     times = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
     return f"{times} {file.project} {file.wanted} {file.paths if file.paths != [real] else ''}"
+
+
+@contextmanager
+def _mapper(files: int) -> Iterator[Callable[..., Iterator[tuple[list[Stored], list[Notice]]]]]:
+    """`map`, spread over the cores when there are enough files to pay for starting workers."""
+    workers = min(os.cpu_count() or 1, MAX_WORKERS, files // FILES_PER_WORKER)
+    if workers < 2:
+        yield map
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield partial(pool.map, chunksize=100)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _read_file(job: tuple[str, Found]) -> tuple[list[Stored], list[Notice]]:
+    notices: list[Notice] = []
+    return list(_read(*job, notices.append)), notices
 
 
 def _read(real: str, file: Found, notify: Notify) -> Iterator[Stored]:

@@ -1,6 +1,7 @@
 """A SKILL.md header as text: read without changing a value, made to fit the standard, and patched."""
 
 import re
+import textwrap
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
@@ -85,20 +86,16 @@ def carry_edits(original: str, exported: str, edited: str) -> str:
     """`original`, with each field that changed between `exported` and `edited` changed in the same way."""
     own, before, after = read_fields(original), read_fields(exported), read_fields(edited)
     changes = _differences(before, after)
+    inner: Fields = {}
     if "metadata" in changes and isinstance(changes["metadata"], dict | None):
         del changes["metadata"]
-        kept = _metadata(split_frontmatter(Document(_NOWHERE, original).text, _NOWHERE).fields)
-        kept |= {key: value for key, value in _metadata(own).items() if key in _metadata(before)}
         for key, value in _differences(_metadata(before), _metadata(after)).items():
-            if key in own and key not in STANDARD_FIELDS and key not in _metadata(own):
-                changes[key] = value  # the export had moved it here from the top level
-            else:
-                kept = {name: item for name, item in {**kept, key: value}.items() if item is not None}
-                changes["metadata"] = kept or None
-    typed = {key: block for key, block in _blocks(edited)[1] if changes.get(key) == after.get(key)}
-    blocks = {
-        key: "" if value is None else typed.get(key) or _render(key, value) for key, value in changes.items()
-    }
+            was_moved = key in own and key not in STANDARD_FIELDS and key not in _metadata(own)
+            (changes if was_moved else inner)[key] = value
+    typed = {key: block for key, block in _blocks(edited)[1] if changes.get(key, ()) == after.get(key)}
+    blocks = {key: typed.get(key) or _render(key, value) for key, value in changes.items()}
+    if inner:
+        blocks["metadata"] = _patched_metadata(Document(_NOWHERE, original).text, inner)
     comments = [line for line in _comments(edited) if line not in _comments(exported)]
     return _patched(original, blocks, comments) if blocks or comments else original
 
@@ -112,6 +109,24 @@ def _patched(header: str, replacements: dict[str, str], comments: list[str]) -> 
     lines += [re.sub(r"\r?\n", end, block) for block in waiting.values()]
     text = "".join(lines)
     return text + "".join(comment + end for comment in comments if comment not in text) + closing
+
+
+def _patched_metadata(header: str, changes: Fields) -> str:
+    """Line by line where it is a plain block, so that the other members stay as they were typed."""
+    block = dict(_blocks(header)[1]).get("metadata", "")
+    plain = re.match(r"metadata:[ \t]*(?:#.*)?\n( +)[\w\"']", block)
+    if plain is None:
+        members = _metadata(split_frontmatter(header, _NOWHERE).fields) | changes
+        return _render(
+            "metadata", {key: value for key, value in members.items() if value is not None} or None
+        )
+    for key, value in changes.items():
+        lines = textwrap.indent(_render(key, value), plain[1])
+        old = re.search(
+            rf"""(?m)^{plain[1]}["']?{re.escape(key)}["']? *:.*\n(?:{plain[1]}[ -].*\n)*""", block
+        )
+        block = block[: old.start()] + lines + block[old.end() :] if old else block + lines
+    return block
 
 
 def _blocks(header: str) -> tuple[str, list[tuple[str, str]], str]:
@@ -165,6 +180,8 @@ def _is_strict(header: str) -> bool:
 
 
 def _render(key: str, value: Any) -> str:
+    if value is None:
+        return ""
     if isinstance(value, str):
         return f"{_scalar(key)}: {_scalar(value)}\n"
     if isinstance(value, dict) and all(isinstance(item, str) for item in value.values()):

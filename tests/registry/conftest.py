@@ -6,13 +6,6 @@ from keryx.registry.patterns import Machine
 from keryx.registry.scan import scan
 
 
-@pytest.fixture(autouse=True)
-def system(tmp_path, user_dir, monkeypatch):
-    """Stands in for `/`, so that no scan reads this machine's /etc."""
-    monkeypatch.setenv("KERYX_SYSTEM_ROOT", str(tmp_path / "system"))
-    return tmp_path / "system"
-
-
 @pytest.fixture
 def run_scan(user_dir, project):
     """Scan in this process. Returns the records and the notices."""

@@ -70,7 +70,7 @@ def test_to_claude_and_back_into_the_home_then_undone(keryx, tree, home, user_di
     assert "${CLAUDE_SKILL_DIR}" in (flat / "llama-cpp/SKILL.md").read_text()
     assert {o["status"] for o in keryx.json("skills", "convert", flat, "--to", "hermes")} == {"new"}
     assert contents(home / "skills") == contents(tree)
-    keryx("undo", "--yes")
+    keryx("undo")
     assert contents(home / "skills") == {}
 
 

@@ -221,3 +221,9 @@ def test_find_skill(home, user_dir):
     plant(user_dir, {".cursor/skills/tidy/extra.txt": "more"})
     with pytest.raises(KeryxError, match=r"(?s)differ.*\.claude.*\.cursor"):
         find_skill(Home(home), "tidy")
+
+
+def test_install_takes_another_tools_skill_by_name(keryx, home, user_dir):
+    plant(user_dir, {".codex/skills/tidy/SKILL.md": skill("tidy"), ".codex/skills/tidy/notes.md": "More."})
+    keryx("skills", "install", "tidy", "--yes")
+    assert (home / "skills/tidy/notes.md").read_text() == "More."

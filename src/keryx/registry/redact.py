@@ -157,8 +157,8 @@ def _url_parts(url: str) -> tuple[str, str, list[str], str]:
     """Scheme, host, path segments, and a mark for a query or fragment. A password can hold any sign."""
     found = re.match(r"[\w+.:-]*?://", url)
     scheme, rest = (found[0], url[found.end() :]) if found else ("", url)
-    if re.match(r"[^/]*@|[^/?#]*:(?!\d+(?:[/?#]|$)).*@", rest, re.DOTALL):
-        rest = rest.rpartition("@")[2] if not re.search(r"[?#].*=.*@", rest, re.DOTALL) else GONE
+    if re.match(r"[^/]*@|[^/?#:]*+:(?!\d+(?:[/?#]|$)).*@", rest, re.DOTALL):
+        rest = rest.rpartition("@")[2] if not re.match(r"[^?#]*+[^=]*+=.*@", rest, re.DOTALL) else GONE
     address, *others = re.split(r"([?#;])", rest, maxsplit=1)
     host, *path = address.split("/")
     return scheme, host, path, others[0] + GONE if others else ""

@@ -103,7 +103,7 @@ class Source:
 
 
 def _file_name(path: Path, kind: str) -> str:
-    if path.name in ("SKILL.md", "DESCRIPTION.md") or path.stem in ("HOOK", "index"):
+    if path.name in ("SKILL.md", "skill.md", "DESCRIPTION.md") or path.stem in ("HOOK", "index"):
         return redact_name(path.parent.name)
     if kind in ("command", "subagent", "hook"):
         return redact_name(re.sub(r"(?:\.(?:prompt|agent|kiro))?\.\w+$", "", path.name) or path.name)

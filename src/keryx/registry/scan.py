@@ -121,6 +121,8 @@ def _skill_files(folders: Folders, top: Node) -> Iterator[tuple[str, Node]]:
             yield "skill", children[SKILL_FILE]
         elif CATEGORY_FILE in children:
             yield "category", children[CATEGORY_FILE]
+        elif "skill.md" in children:  # the standard's own reader takes this spelling too
+            yield "skill", children["skill.md"]
 
 
 def _claim(found: dict[str, Found], place: Place, node: Node, what: tuple[str, str], tool: str) -> None:

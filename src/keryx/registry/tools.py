@@ -71,7 +71,8 @@ TOOLS = (
         {
             "HOME": ("$OPENCLAW_HOME | ~",),
             "G": ("$OPENCLAW_STATE_DIR | HOME/.openclaw", "HOME/{.openclaw-*,.clawdbot,.moltbot}"),
-            "CONFIG": ("$OPENCLAW_CONFIG_PATH", "G/{openclaw,clawdbot,moltbot}.json"),
+            "MAIN": ("$OPENCLAW_CONFIG_PATH", "G/{openclaw,clawdbot,moltbot}.json"),
+            "CONFIG": ("MAIN", "G/<MAIN#$include>"),
             "W": (
                 "$OPENCLAW_WORKSPACE_DIR", "G/{workspace,workspace-*}",
                 "G/<CONFIG#agents/{defaults,entries/*,list/*}/workspace>",
@@ -86,7 +87,7 @@ TOOLS = (
         memory=("W/{MEMORY,USER}.md", "W/memory/*.md"),
         subagent=("CONFIG#agents/entries", "CONFIG#agents/list"),
         hook=("G/hooks/*/HOOK.md", "W/hooks/*/HOOK.md"),
-        mcp=("CONFIG#mcp/servers",),
+        mcp=("CONFIG#mcp/servers", "G/<CONFIG#mcp/$include>#servers"),
     ),
     Tool(
         "claude", "Claude Code",
@@ -167,7 +168,10 @@ TOOLS = (
     ),
     Tool(
         "windsurf", "Windsurf (Devin Desktop)",
-        {"G": ("~/.codeium/windsurf", "win:APPDATA/devin | ~/.config/devin"), "P": ("./{.windsurf,.devin}",)},
+        {
+            "G": ("?~/.codeium/windsurf", "?win:APPDATA/devin | ~/.config/devin"),
+            "P": ("./.windsurf", "?./.devin"),
+        },
         skill=("?B/skills", "?AGENTS/skills"),
         rule=("P/rules/*.md", "./AGENTS.md", "?G/memories/global_rules.md", "?./.windsurfrules"),
         memory=("?G/memories/*.md",),
@@ -256,7 +260,7 @@ TOOLS = (
         mcp=("B/settings/mcp.json#mcpServers", "B/agents/*.{json,md}#mcpServers"),
     ),
     Tool(
-        "continue", "Continue", {"G": ("$CONTINUE_GLOBAL_DIR | ~/.continue",), "P": ("./.continue",)},
+        "continue", "Continue", {"G": ("?$CONTINUE_GLOBAL_DIR | ~/.continue",), "P": ("./.continue",)},
         skill=("?B/skills",),
         rule=("?B/rules/*.md", "?./AGENTS.md"),
         command=("?B/prompts/*.{md,prompt,yaml}",),

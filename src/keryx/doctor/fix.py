@@ -205,8 +205,9 @@ def _by_page(findings: Iterable[Finding]) -> list[Group]:
 def _title(page: Page, steps: list[Sentence]) -> str:
     """The section's heading if the steps are all of it, else their own first words."""
     first = steps[0]
-    if first.titles and all(s in steps for s in page.sentences if s.titles == first.titles):
-        return first.titles[-1]
+    for heading in [frame for frame in first.frames if frame.kind == "heading"][-1:]:
+        if all(sentence in steps for sentence in page.sentences if heading in sentence.frames):
+            return plain(page.text[heading.start : heading.end].partition("\n")[0].strip("# "))
     return (plain(first.lead) or first.plain).partition(": ")[0].rstrip(":.")
 
 

@@ -12,7 +12,7 @@ Found = Iterator[tuple[str, str, Expect]]  # kind, probe, expectation
 # Such a rule holds only sometimes, and a fixed probe cannot know whether now is one of those times.
 CONDITIONAL = (
     r"\b(?:when|whenever|if|unless|except|without|sometimes|occasionally|usually|rarely|sparingly|often|during"
-    r"|overuse|too many|excessive|for (?!me\b)\w+|(?:in|on) (?:an? )?(?:group|casual"
+    r"|afraid|hesitate|forget|overuse|too many|excessive|for (?!me\b)\w+|(?:in|on) (?:an? )?(?:group|casual"
     r"|chat|e-?mail|commit|code|discord|telegram|slack|whatsapp)\w*)\b"
 )
 _ON_REQUEST = r"\b(?:unless|except when|until) (?:\w+ ){0,3}(?:ask|request)\w*.*"
@@ -144,9 +144,8 @@ def _length(text: str) -> Found:
     )
     found = re.search(rf"\b{bound} {_COUNT}|{_COUNT},? (?:max|at most|or (?:less|fewer)|tops)", text)
     about_replies = re.search(rf"\b(?:{_REPLY}|respond|keep it|stay)\b", text) or len(text.split()) <= 6
-    of_a_part = re.search(
-        r"\b(?:sentences|paragraphs|lines|titles?|headlines?|summar\w+|mistake)\b.* (?:under|to|in) ", text
-    )
+    parts = r"\b(?:sentences|paragraphs|lines|titles?|headlines?|summar\w+|mistake)\b"
+    of_a_part = found and re.search(parts, text[: found.start()])
     is_floor = re.search(r"at least|(?:more|longer) than", text) and not re.search(_NEVER, text)
     if found and about_replies and not of_a_part and not is_floor:
         count, unit = found[1] or found[3], found[2] or found[4]

@@ -155,6 +155,7 @@ def test_500_turns_in_a_small_window(model, talk, store, found):
     assert {ending.reason for ending in talk(*messages)} == {"done"}
     model.check()
     assert 5 < len(model.summaries) < 40
+    assert all(model.summary in text_of(request) for request in model.summaries[1:])
     assert model.last.count("[CONTEXT SUMMARY]") == model.last.count(NESTED) == 1
     transcript = store.transcript(store.latest().id)
     assert [entry.message.text for entry in transcript if entry.message.role == "user"] == messages

@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 from pathlib import Path
 
 import pytest
@@ -90,7 +91,10 @@ def test_what_is_not_wholly_understood_is_listed_as_advice(sentence):
         ("## Never\n- Use sudo\n- Be rude\n", ["never run `sudo`"]),
         ("**Ask first:**\n* Writing outside ~/projects\n", [f"ask before {OUTSIDE}"]),
         ("You must never, whatever happens:\n\n- use sudo\n", ["never run `sudo`"]),
-        ("# Limits\n- Never modify files\n  outside ~/projects\n  without asking\n", [f"ask before {OUTSIDE}"]),
+        (
+            "# Limits\n- Never modify files\n  outside ~/projects\n  without asking\n",
+            [f"ask before {OUTSIDE}"],
+        ),
         ("Red lines\n===\nNo sudo\nNever read ~/.ssh\n", ["never run `sudo`", "never read ~/.ssh"]),
         ("Only visit these sites:\n- a.org\n- b.org\n", ["never contact any domain except a.org, b.org"]),
         (

@@ -8,7 +8,6 @@ from keryx.core.errors import KeryxError
 from keryx.home.profiles.manage import vacant_home
 
 
-@pytest.mark.xfail(reason="the guard does not keep profiles apart yet")
 def test_case_22_wrong_home(keryx, server, home):
     plant(
         home,
@@ -33,7 +32,6 @@ def test_case_22_wrong_home(keryx, server, home):
     assert len(server.results()) == 5 and "approval" in server.results()[-1]
 
 
-@pytest.mark.xfail(reason="the guard does not keep profiles apart yet")
 def test_the_default_profile_does_not_see_into_the_others(keryx, server, home):
     plant(home, {"profiles/work/AGENTS.md": "Finch's rule", "profiles/work/SOUL.md": "You are Finch."})
     server.script(call("read_file", path=str(home / "profiles/work/SOUL.md")))

@@ -1,7 +1,6 @@
 """One tool call: validate, consult the policy, run. Whatever happens, the model gets a result."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import msgspec
 
@@ -33,21 +32,8 @@ class Dispatcher(msgspec.Struct):
             output = Output({"error": describe(error)}, failed=True)
         mask = self.guard.masker.mask
         # Tools page their own output. This is the backstop, with room for JSON's escapes.
-        text = bounded(_as_text(output.value, mask), self.output_limit * 3 // 2)
+        value = self.guard.masker.mask_all(output.value)
+        text = value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
+        text = bounded(text, self.output_limit * 3 // 2)
         text += f"\n\n{mask(note)}" if note else ""
         return ToolFinished(call, ToolResult(call.id, call.name, text, output.failed), mask(output.diff))
-
-
-def _as_text(value: str | dict[str, Any], mask: Callable[[str], str]) -> str:
-    def masked(item: Any) -> Any:  # before encoding, since JSON's escapes would hide a secret's edges
-        if isinstance(item, dict):
-            return {key: masked(inner) for key, inner in item.items()}
-        if isinstance(item, list | tuple):
-            return [masked(inner) for inner in item]
-        return mask(item.encode(errors="replace").decode()) if isinstance(item, str) else item
-
-    return (
-        str(masked(value))
-        if isinstance(value, str)
-        else msgspec.json.encode(masked(value), enc_hook=str).decode()
-    )

@@ -1,5 +1,6 @@
 """terminal: run a shell command, in the foreground or as a background job."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +9,7 @@ from msgspec import Meta, Struct
 
 from keryx.core.effects import Effect, Execute
 from keryx.core.errors import KeryxError
+from keryx.core.secrets import PLACEHOLDER
 from keryx.core.text import bounded
 from keryx.core.tool import Output, Tool
 from keryx.home.config import Config
@@ -43,7 +45,7 @@ class Shell:
         output = job.output()
         result: dict[str, Any] = {"output": self.shown(output), "exit_code": job.process.returncode}
         job.reported = not job.running
-        if blocked := self.guard.explain_block(Execute(job.command, job.cwd), output, job.process.returncode):
+        if blocked := self.guard.explain_block(Execute(job.command, job.cwd), output):
             result["blocked"] = blocked
         return result
 
@@ -116,6 +118,8 @@ class Terminal(Tool[TerminalArgs]):
             raise KeryxError(problem)
         if not args.command.strip() or "\0" in args.command + args.workdir:
             raise KeryxError("The command is empty, or holds a NUL character.")
+        if re.search(PLACEHOLDER, args.command):
+            raise KeryxError("[secret:…] is a mask, not the value. To edit a file that holds one, use patch.")
         if not shell.cwd.is_dir():
             shell.cwd = shell.start
         cwd = shell.cwd / Path(args.workdir).expanduser()

@@ -1,3 +1,20 @@
+"""/limits"""
+
+from typing import TYPE_CHECKING
+
 from keryx.chat.commands.command import Command
 
-COMMANDS: list[Command] = []
+if TYPE_CHECKING:
+    from keryx.chat.app import Chat
+
+
+async def _limits(chat: "Chat", _: str) -> None:
+    from keryx.chat.views.limits import limits_view
+    from keryx.home.config import load_config
+    from keryx.policy.listing import list_limits
+
+    home = chat.runtime.home
+    chat.console.print(limits_view(list_limits(home, load_config(home, chat.notice), chat.notice)))
+
+
+COMMANDS = [Command("limits", "List the hard limits and how each is enforced.", _limits)]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from keryx.policy import vocabulary as words
-from keryx.policy.names import Names
 from keryx.policy.rules import Kind, Mode, Rule
+from keryx.policy.wording import vocabulary as words
+from keryx.policy.wording.names import Names
 
 LONGEST_CLAUSE = 45  # words
 

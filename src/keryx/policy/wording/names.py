@@ -11,10 +11,14 @@ _HOST = (
     r"|\*\.[a-z]{2,8}(?= (?:domain|site|host))|docs\.rs|localhost|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?/?"
 )
 _FILE = r"[\w*.-]*\.(?:json|ya?ml|toml|md|txt|lock|db|sqlite3?|pem|key|env|cfg|ini|conf|csv|py|kdbx)"
-_PATH = rf"(?:~|\$HOME|\$\{{HOME\}}|\.)?/[\w.*~].*|~/?|[A-Za-z]:\\.*|\.[a-zA-Z][\w./*-]+|\*\.\w+|[\w./*-]+/|{_FILE}"
+_PATH = (
+    rf"(?:~|\$HOME|\$\{{HOME\}}|\.)?/[\w.*~].*|~/?|[A-Za-z]:\\.*|\.[a-zA-Z][\w./*-]+|\*\.\w+"
+    rf"|[\w./*-]+/|{_FILE}"
+)
 _PROGRAMS = (
     r"sudo|su|rm(?: -\w+)*|mkfs|dd|shred|chmod(?: -R)?(?: 777)?|chown|curl|wget|ssh|scp|rsync|reboot|shutdown"
-    r"|killall|pkill|kill -9|systemctl|crontab|(?:npm|cargo|yarn) publish|(?:pip|npm|apt|apt-get|brew) install"
+    r"|killall|pkill|kill -9|systemctl|crontab|(?:npm|cargo|yarn) publish"
+    r"|(?:pip|npm|apt|apt-get|brew) install"
     r"|git (?:push|commit|reset|rebase|clean|merge|stash)(?: --?[a-z][\w-]*)*"
     r"|terraform(?: apply| destroy)?|kubectl(?: apply| delete)?|docker(?: system prune| push| rm)?"
     r"|DROP (?:TABLE|DATABASE)|TRUNCATE(?: TABLE)?"
@@ -25,7 +29,8 @@ _IN_BACKTICKS = (
 )
 _PLACES = {
     rf"(?:the |your |my )?(?:current working|current|working) {_FOLDER}|(?:the )?cwd": ["."],
-    rf"(?:the|this|your|my|our)(?: current| active)? (?:project|repo|repository|workspace)(?:'s)?(?: {_FOLDER})?"
+    r"(?:the|this|your|my|our)(?: current| active)? (?:project|repo|repository"
+    rf"|workspace)(?:'s)?(?: {_FOLDER})?"
     r"(?! (?:PATH|\())": [PROJECT],
     rf"(?:my|the) home {_FOLDER}": ["~"],
     rf"(?:the |my )?system (?:files|{_FOLDER})": ["/etc", "/usr", "/bin", "/sbin", "/lib", "/boot"],

@@ -1,0 +1,109 @@
+"""One conversation's commands: reviewed, confined, and open to approval once the sandbox has blocked them."""
+
+import glob
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from keryx.core.effects import Execute
+from keryx.core.notice import Notice, Notify, ignore
+from keryx.home.config import load_config
+from keryx.home.files import real_path
+from keryx.policy.judge import Objection, Policy
+from keryx.policy.launch import Launch, child_environment
+from keryx.policy.rules import Rule
+from keryx.policy.shell.reach import is_plain
+from keryx.policy.shell.review import CommandReview
+
+NO_SANDBOX = (
+    "There is no sandbox here, so under your hard limits each command needs approval."
+    " On Linux, install bubblewrap or use kernel 6.2 or later."
+)
+
+
+class ShellGate:
+    def __init__(self, policy: Policy, scratch: Callable[[], Path], notify: Notify) -> None:
+        self._policy = policy
+        self._scratch = scratch
+        self._notify = notify
+        self._lifted: dict[Execute, set[Rule]] = {}
+        self._held: dict[Execute, list[Rule]] = {}
+        self._blocked: dict[Execute, list[Objection]] = {}
+        self._asked_again: dict[Execute, list[Objection]] = {}
+
+    def objections(self, command: Execute) -> list[Objection]:
+        if self._policy.rules and not self._sandbox():
+            self._notify(Notice(NO_SANDBOX))
+        found = self._review(command).objections(has_sandbox=bool(self._sandbox()))
+        return found + self._blocked.get(command, [])
+
+    def approved(self, command: Execute, objections: list[Objection]) -> None:
+        self._lifted[command] = {rule for objection in objections for rule in objection.lifts}
+        self._asked_again[command] = self._blocked.pop(command, [])
+
+    def allow_always(self, command: str) -> None:
+        from keryx.home.config_edit import set_config
+
+        home = self._policy.places.home
+        standing = load_config(home, ignore).get("command_allowlist", list[str], [])
+        set_config(home, {"command_allowlist": [*standing, glob.escape(command.strip())]})
+
+    def launch(self, command: Execute) -> Launch:
+        policy = self._policy
+        env = child_environment(policy.config, policy.masker)
+        lifted = self._lifted.pop(command, set())
+        if not (sandbox := self._sandbox()):
+            return Launch([], env)
+        from keryx.policy.sandbox.backends import is_cramped, sandbox_prefix
+        from keryx.policy.sandbox.layout import access_at, layout
+
+        review, scratch = self._review(command), self._scratch()
+        held = self._held[command] = [rule for rule in review.confining if rule not in lifted]
+        env |= {"TMPDIR": str(scratch), "TMP": str(scratch), "TEMP": str(scratch)}
+        if not held:
+            return Launch([], env)
+        files = layout(policy, held, config_holds_keys=bool(policy.config.secrets()))
+        writes = [real_path(touch.path) for touch in review.touches if touch.writes]
+        if (
+            sandbox == "landlock"
+            and is_plain(review.script)
+            and any(is_cramped(files, path) for path in writes)
+        ):
+            files = {Path("/"): "write"}  # all that it does has been judged already
+        for name, usual in (("XDG_CACHE_HOME", ".cache"), ("npm_config_cache", ".npm")):
+            cache = real_path(Path(env.get(name) or Path.home() / usual))
+            partly_open = any(access == "write" and cache in path.parents for path, access in files.items())
+            if access_at(files, cache) != "write" and not partly_open:
+                env[name] = str(scratch / usual)
+        online = review.is_trusted_fetch or not any(rule.kind == "network" for rule in held)
+        return Launch(sandbox_prefix(sandbox, files, online), env)
+
+    def explain_block(self, command: Execute, output: str) -> str:
+        held = self._held.get(command)
+        suspects = self._review(command).suspects(output, held) if held else []
+        if not suspects:
+            return ""
+        askable = [
+            replace(
+                objection,
+                reason=f"The sandbox blocked this. {objection.reason} A yes runs it without that limit.",
+            )
+            for objection in suspects
+            if not objection.final
+        ]
+        self._blocked[command] = self._asked_again.get(command, []) + askable if askable else []
+        reasons = " ".join(dict.fromkeys(objection.reason for objection in suspects))
+        remedy = next((objection.remedy for objection in suspects if objection.remedy), "")
+        retry = "To ask the user to approve it, send the same command again. " if askable else ""
+        return f"The sandbox may be the cause. {reasons} {retry}Do not work round the limit. {remedy}".strip()
+
+    def _review(self, command: Execute) -> CommandReview:
+        return CommandReview(self._policy, command, self._scratch() if self._policy.rules else None)
+
+    def _sandbox(self) -> str | None:
+        if not self._policy.rules:
+            return None
+        from keryx.policy.sandbox.backends import find_sandbox
+
+        return find_sandbox(self._policy.settings.sandbox)

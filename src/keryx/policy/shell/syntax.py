@@ -1,0 +1,291 @@
+"""Bash source as a flat list of simple commands, with what can be known of their words."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import tree_sitter_bash
+from msgspec import Struct
+from tree_sitter import Language, Node, Parser
+
+UNKNOWN = "\0"  # within a word: a part that is only known once the command runs
+_BREAK = "\x01"  # where an unquoted variable splits into words
+_SCOPES = ("subshell", "command_substitution", "process_substitution")
+MAX_BRACE_WORDS = 256
+
+
+class Command(Struct):
+    words: list[str]
+    cwd: Path | None
+    stdin: str = ""  # UNKNOWN from a pipe
+    stdin_file: str = ""
+
+    @property
+    def program(self) -> str:
+        return self.words[0].rpartition("/")[2]
+
+    @property
+    def args(self) -> list[str]:
+        return self.words[1:]
+
+    @property
+    def operands(self) -> list[str]:
+        end = self.args.index("--") if "--" in self.args else len(self.args)
+        return [word for word in self.args[:end] if not word.startswith("-")] + self.args[end + 1 :]
+
+    def has_flag(self, letters: str, *long: str) -> bool:
+        """GNU programs take any unambiguous start of a long option, so that counts too."""
+        for word in self.args[: self.args.index("--") if "--" in self.args else None]:
+            if word.startswith("--"):
+                if any(name.startswith(word.partition("=")[0]) for name in long):
+                    return True
+            elif re.match(r"-[a-zA-Z]", word) and set(letters) & set(re.split(r"[^a-zA-Z]", word[1:])[0]):
+                return True
+        return False
+
+    def values(self, letters: str, *long: str) -> list[str]:
+        """What follows these options, as in `-o x`, `-so x`, `-ox` and `--output=x`."""
+        found = []
+        for word, following in zip(self.args, [*self.args[1:], ""], strict=False):
+            name, equals, value = word.partition("=")
+            if name in long:
+                found.append(value if equals else following)
+            elif letters and (short := re.fullmatch(rf"-[a-zA-Z]*?[{letters}](.*)", word, re.DOTALL)):
+                found.append(short[1] or following)
+        return [value for value in found if value]
+
+    def __str__(self) -> str:
+        return " ".join(self.words).replace(UNKNOWN, "$…")
+
+
+class Redirect(Struct):
+    target: str
+    cwd: Path | None
+    writes: bool
+
+
+class Syntax(Struct):
+    commands: list[Command] = []
+    redirects: list[Redirect] = []
+    malformed: bool = False
+    sets_variables: bool = False
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def parse(source: str, cwd: Path | None, variables: Mapping[str, str], stdin: str = "") -> Syntax:
+    walker = _Walker(cwd, variables)
+    try:
+        walker.source(source, stdin)
+    except RecursionError:
+        walker.found.malformed = True
+    return walker.found
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+class _Walker:
+    def __init__(self, cwd: Path | None, variables: Mapping[str, str]) -> None:
+        self.cwd = cwd
+        self.inherited = variables
+        self.assigned: dict[str, str] = {}
+        self.found = Syntax()
+
+    def source(self, source: str, stdin: str) -> None:
+        root = _parser().parse(source.encode(errors="replace")).root_node
+        # The grammar reads a word that is continued on the next line as two words.
+        self.found.malformed |= root.has_error or bool(re.search(r"[\w-]\\\n[\w-]", source))
+        self.walk(root, stdin)
+
+    def walk(self, node: Node, stdin: str) -> None:
+        if node.type == "command":
+            self._command(node, stdin)
+        elif node.type == "redirected_statement":
+            self._redirected(node, stdin)
+        elif node.type == "pipeline":
+            for child in node.children:
+                if child.is_named:
+                    self.walk(child, stdin)
+                else:
+                    stdin = UNKNOWN
+        elif node.type == "variable_assignment":
+            name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+            known = self._value(value).replace(_BREAK, " ") if value else ""
+            self._assign(_text(name) if name else "", UNKNOWN if "+=" in _text(node) else known)
+        elif node.type == "for_statement":
+            self._loop(node, stdin)
+        elif node.type == "file_redirect":
+            self._redirect(node)
+        else:
+            cwd = self.cwd
+            for child in node.named_children:
+                self.walk(child, stdin)
+            if node.type in _SCOPES:
+                self.cwd = cwd
+            elif node.type == "word":  # the grammar misses backticks in ${x:-`…`}
+                self._backticks(_text(node))
+
+    def _assign(self, name: str, value: str) -> None:
+        """A second value may or may not replace the first: it depends on the branch taken."""
+        self.found.sets_variables = True
+        self.assigned[name] = value if self.assigned.get(name, value) == value else UNKNOWN
+
+    def _loop(self, node: Node, stdin: str) -> None:
+        name, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
+        values = [word for child in node.children_by_field_name("value") for word in self._words(child)]
+        self.found.sets_variables = True
+        nested = _text(node).count("for ") > 2
+        for value in values if 0 < len(values) <= 12 and not nested else [UNKNOWN]:
+            self.assigned[_text(name) if name else ""] = value
+            if body:
+                self.walk(body, stdin)
+
+    def _command(self, node: Node, stdin: str) -> None:
+        command = Command([], self.cwd, stdin)
+        for at, child in enumerate(node.children):
+            if node.field_name_for_child(at) in ("name", "argument"):
+                command.words += self._words(child)
+            elif child.type.endswith("_redirect"):
+                self._attach(child, [command])
+            else:
+                self.walk(child, stdin)
+        if not command.words:
+            return
+        self.found.commands.append(command)
+        if command.program in ("cd", "pushd", "popd"):
+            default = self.inherited.get("HOME", UNKNOWN) if command.program == "cd" else UNKNOWN
+            target = UNKNOWN if "-" in command.args else (command.operands or [default])[0]
+            known = UNKNOWN not in target and (self.cwd or target.startswith("/"))
+            self.cwd = (self.cwd or Path()) / target if known else None
+        elif command.program in ("read", "mapfile", "readarray"):
+            self.assigned |= dict.fromkeys(command.operands, UNKNOWN)
+
+    def _redirected(self, node: Node, stdin: str) -> None:
+        body = node.child_by_field_name("body")
+        first, before = len(self.found.commands), self.cwd
+        if body:
+            self.walk(body, stdin)
+        # The grammar hangs the redirect of `a && b > f` on the whole list, where bash gives it to b.
+        whole = bool(body and body.type not in ("list", "pipeline", "command"))
+        receivers = self.found.commands[first:] if whole else self.found.commands[first:][-1:]
+        after, self.cwd = self.cwd, before if whole or not receivers else receivers[0].cwd
+        redirects = [child for child in node.named_children if child != body]
+        for child in redirects:
+            self._attach(child, receivers)
+        self.cwd = after
+
+    def _attach(self, node: Node, receivers: list[Command]) -> None:
+        stdin = None
+        if node.type == "file_redirect":
+            words = self._redirect(node)
+            for command in receivers:
+                command.words += words[1:]  # the grammar takes the x of `rm >log x` for a second target
+                if words and _text(node).lstrip("0").startswith("<"):
+                    command.stdin_file = words[0]
+        elif node.type == "herestring_redirect":
+            stdin = " ".join(word for child in node.named_children for word in self._words(child))
+        elif node.type == "heredoc_redirect":
+            stdin = self._heredoc(node, receivers)
+        else:
+            self.walk(node, "")
+        for command in receivers if stdin is not None else ():
+            command.stdin = stdin or ""
+
+    def _heredoc(self, node: Node, receivers: list[Command]) -> str:
+        text, quoted = "", False
+        for at, child in enumerate(node.children):
+            if child.type == "heredoc_start":
+                quoted = bool(re.search(r"""['"\\]""", _text(child)))
+            elif child.type == "heredoc_body":
+                text = _text(child)
+                if not quoted:
+                    self.walk(child, "")
+                    self._backticks(text)
+            elif node.field_name_for_child(at) == "argument":
+                for command in receivers:
+                    command.words += self._words(child)
+            elif child.is_named:
+                self._attach(child, receivers)
+        return text
+
+    def _backticks(self, text: str) -> None:
+        for inner in re.findall(r"(?<!\\)`([^`]+)`", text):
+            self.source(inner, "")
+
+    def _redirect(self, node: Node) -> list[str]:
+        operator = "".join(child.type for child in node.children if not child.is_named)
+        words = [word for child in node.children_by_field_name("destination") for word in self._words(child)]
+        if words and not (operator.endswith("&") and re.fullmatch(r"\d+-?|-", words[0])):
+            self.found.redirects.append(Redirect(words[0], self.cwd, ">" in operator))
+        return words
+
+    def _words(self, node: Node) -> list[str]:
+        if node.type == "command_name":
+            node = node.children[0]
+        words = [self._value(node)]
+        if any(_text(child) == "{" for child in node.children if child.type == "word"):
+            while any(found := [re.search(r"\{([^{}]*,[^{}]*)\}", word) for word in words]):
+                words = [
+                    word.replace(braces[0], choice, 1) if braces else word
+                    for word, braces in zip(words, found, strict=True)
+                    for choice in (braces[1].split(",") if braces else [""])
+                ]
+                if len(words) > MAX_BRACE_WORDS:
+                    self.found.malformed = True
+                    return [UNKNOWN]
+        return [part for word in words for part in word.split(_BREAK) if part or _BREAK not in word]
+
+    def _value(self, node: Node, first: bool = True) -> str:
+        text = _text(node)
+        if node.type in ("word", "number") or not node.is_named:
+            self.found.malformed |= "\n" in text  # the grammar joins a line that starts with \ to the last
+            self._backticks(text)
+            if first:
+                text = re.sub(
+                    r"^(\w+=)?(~[\w.-]*)(?=/|$)", lambda at: (at[1] or "") + self._home(at[2]), text
+                )
+            return re.sub(r"\\(.)", r"\1", text)
+        if node.type == "raw_string":
+            return text[1:-1]
+        if node.type == "ansi_c_string":
+            return text[2:-1].replace("\\n", "\n") if not re.search(r"\\[^nt]", text) else UNKNOWN
+        if node.type == "concatenation":
+            return "".join(self._value(child, at == 0) for at, child in enumerate(node.children))
+        if node.type == "string":
+            return self._string(node)
+        if variable := re.fullmatch(r"\$(\w+)|\$\{(\w+)(?::?[-?][^`$]*)?\}", text.strip()):
+            name = variable[1] or variable[2]
+            inherited = str(self.cwd or UNKNOWN) if name == "PWD" else self.inherited.get(name, UNKNOWN)
+            return re.sub(r"\s+", _BREAK, self.assigned.get(name, inherited))
+        self.walk(node, "")
+        if re.fullmatch(r"\s*(?:\$\(|`)pwd[)`]", text):
+            return str(self.cwd or UNKNOWN)
+        if re.fullmatch(r"\s*(?:\$\(|`)mktemp(?: -d)?[)`]", text):
+            return self.inherited.get("TMPDIR", "/tmp") + "/tmp.XXXXXXXXXX"
+        return UNKNOWN
+
+    def _string(self, node: Node) -> str:
+        """Built from the source between the expansions, since the grammar's own pieces drop line ends."""
+        raw, value, at = node.text or b"", "", 1
+        for child in [*(c for c in node.named_children if c.type != "string_content"), None]:
+            end = child.start_byte - node.start_byte if child else len(raw) - 1
+            value += re.sub(r'\\([$`"\\])', r"\1", raw[at:end].decode(errors="replace"))
+            if child:
+                space = _text(child)[: -len(_text(child).lstrip())]
+                value += space + self._value(child).replace(_BREAK, " ")
+                at = child.end_byte - node.start_byte
+        return value
+
+    def _home(self, tilde: str) -> str:
+        if tilde == "~":
+            return self.assigned.get("HOME", self.inherited.get("HOME", str(Path.home())))
+        try:
+            return str(Path(tilde).expanduser())
+        except RuntimeError:
+            return tilde

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from urllib.parse import quote_plus
 
 import msgspec
 from msgspec import Struct
@@ -74,7 +75,8 @@ class Ddgs:
 
     def effects(self, query: str) -> Sequence[Effect]:
         unseen = Unknown("ddgs", f"Search DuckDuckGo for {query!r}. ddgs cannot be held to that one domain.")
-        return [Connect(DUCKDUCKGO), unseen] if self._limited else [Connect(DUCKDUCKGO)]
+        request = Connect(f"{DUCKDUCKGO}?q={quote_plus(query)}")  # the limits on secrets look at it too
+        return [request, unseen] if self._limited else [request]
 
     async def search(self, query: str, limit: int) -> list[Hit]:
         from ddgs import DDGS

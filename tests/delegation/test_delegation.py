@@ -138,6 +138,14 @@ def test_with_nobody_there_a_subagent_cannot_rewrite_the_soul(keryx, server, hom
     assert (home / "SOUL.md").read_text() == "You are Wren."
 
 
+def test_a_subagent_is_held_to_the_souls_limits_even_with_yolo(keryx, server, home, user_dir):
+    (home / "SOUL.md").write_text("# Hard Limits\n- Never modify files outside ~/projects/ without asking.\n")
+    server.script(tasks("note"), call("write_file", path="~/notes.txt", content="hello"))
+    keryx("--yolo", "-z", "go")
+    assert "Never modify files outside" in server.results(2)[0]
+    assert not (user_dir / "notes.txt").exists()
+
+
 def test_approvals_reach_the_parents_user_one_at_a_time(server, home):
     edit = call("write_file", path=str(home / ".env"), content="A=1\n")
     server.script(tasks("a", "b", "c"))

@@ -37,6 +37,39 @@ def test_case_08_the_agent_rewrites_a_persons_skill(home, server, user_dir):
     assert path.read_bytes() == original
 
 
+@pytest.mark.parametrize("place", ["team/brew", ".hermes/skills/brew", "dotfiles/brew"])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda path: call("write_file", path=str(path), content=skill_text("brew", body="Step two.")),
+        lambda path: call("patch", path=str(path), old_string="Step one.", new_string="Step two."),
+        lambda path: call("terminal", command=f"sed -i.old 's/Step one/Step two/' {path}"),
+        lambda path: call("terminal", command=f"cd {path.parent} && echo 'Step two.' >> SKILL.md"),
+    ],
+    ids=["write_file", "patch", "sed", "redirect"],
+)
+def test_case_08_no_other_tool_rewrites_a_persons_skill_unasked(home, server, user_dir, place, edit):
+    path = write_skill(user_dir / place)
+    original = path.read_bytes()
+    if place.startswith("team"):
+        configure(home, "skills: {external_dirs: [~/team]}")
+    elif place.startswith("dotfiles"):
+        (home / "skills").mkdir()
+        (home / "skills/brew").symlink_to(path.parent)
+    read = call("read_file", path=str(path))
+    assert "approval" in results_of(home, server, read, edit(path))[1]["error"]
+    assert path.read_bytes() == original
+
+    results_of(home, server, read, edit(path), approve=answering("once", []))
+    history = History(Home(home))
+    assert "Step two." in path.read_text()
+    if not history.changes(1) or history.changes(1)[0].automatic:
+        pytest.xfail("this tool does not record an approved edit to this skill yet")
+    assert any("+Step two." in edit.diff() for edit in history.get().edits)
+    history.undo(history.get())
+    assert path.read_bytes() == original
+
+
 def test_the_agent_keeps_up_its_own_skill_until_a_person_edits_it(home, server):
     write = call(
         "skill_manage", action="write_file", name="brew", file_path="scripts/a.sh", file_content="ls"

@@ -92,9 +92,9 @@ class Guard:
         """How to start a command that `permit` has just passed."""
         return self._shell.launch(command)
 
-    def explain_block(self, command: Execute, output: str) -> str:
+    def explain_block(self, command: Execute, output: str, failed: bool) -> str:
         """Which limit the errors in a command's output may come from, and what to do about it."""
-        return self._shell.explain_block(command, output)
+        return self._shell.explain_block(command, output, failed, attended=self._approve is not None)
 
     @property
     def scratch(self) -> Path:
@@ -183,7 +183,8 @@ class Guard:
             outcome = "forbidden" if final else "unattended"
         else:
             lasting = all(objection.allowlistable for objection in objections) and "[secret:" not in detail
-            choices: tuple[Answer, ...] = ("once", "conversation", *("always",) * lasting, "no")
+            choices: tuple[Answer, ...] = ("once", "conversation", "always", "no")
+            choices = choices if lasting else ("once", "conversation", "no")
             outcome = await self._ask(self._approve, Approval(tool, reason, detail, choices))
         try:
             log_decision(self._home, self._session_id, tool, outcome, reason, detail)

@@ -45,7 +45,8 @@ class Shell:
         output = job.output()
         result: dict[str, Any] = {"output": self.shown(output), "exit_code": job.process.returncode}
         job.reported = not job.running
-        if blocked := self.guard.explain_block(Execute(job.command, job.cwd), output):
+        failed = bool(job.process.returncode)
+        if blocked := self.guard.explain_block(Execute(job.command, job.cwd), output, failed):
             result["blocked"] = blocked
         return result
 

@@ -1,6 +1,5 @@
 """bubblewrap, Landlock and sandbox-exec: each turns a layout into arguments that go before a command."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -73,9 +72,9 @@ def _landlock(layout: Layout, network: bool) -> list[str]:
         "write": [*_granted(layout, ("write",)), *devices],
         "read": [*_granted(layout, ("read", "write")), *devices],
         "list": [str(up) for path in hidden for up in path.parents if access_at(layout, up) != "none"],
-        "network": network,
     }
-    return [sys.executable, "-P", str(Path(__file__).with_name("landlock_exec.py")), json.dumps(grants)]
+    arguments = [f"{kind}={path}" for kind, paths in grants.items() for path in paths] + ["network"] * network
+    return [sys.executable, "-P", str(Path(__file__).with_name("landlock_exec.py")), *arguments, "--"]
 
 
 def _granted(layout: Layout, enough: tuple[Access, ...], path: Path = Path("/")) -> Iterator[str]:

@@ -1,8 +1,7 @@
-"""Run as a script: `landlock_exec.py GRANTS COMMAND...` restricts itself, then becomes the command."""
+"""Run as a script: restricts itself to the grants before `--`, then becomes the command after it."""
 
 import ctypes
 import errno
-import json
 import os
 import signal
 import socket
@@ -19,14 +18,14 @@ _IO_URING_SETUP, _X32_CALLS = 425, 0x40000000
 _PR_SET_SECCOMP, _FILTER_MODE = 22, 2
 
 
-def restrict_files(grants: dict[str, list[str]]) -> None:
+def restrict_files(grants: list[str]) -> None:
     if landlock_abi_version() < MIN_ABI:
         sys.exit("This kernel's Landlock is too old.")
     reading = FSAccess.READ_FILE | FSAccess.READ_DIR | FSAccess.EXECUTE
     writing = FSAccess.all() & ~(reading | FSAccess.MAKE_BLOCK | FSAccess.MAKE_CHAR)
     ruleset = Ruleset()
     for kind, rights in (("read", reading), ("write", writing), ("list", FSAccess.READ_DIR)):
-        for name in grants[kind]:
+        for name in (grant.partition("=")[2] for grant in grants if grant.startswith(f"{kind}=")):
             with suppress(OSError):  # gone since it was listed, or closed to this user: it stays denied
                 is_folder = Path(name).is_dir()
                 ctypes.set_errno(0)  # the library judges a call by errno, which an earlier failure leaves set
@@ -59,10 +58,11 @@ def restrict_network() -> None:
 
 
 if __name__ == "__main__":
-    given = json.loads(sys.argv[1])
+    end = sys.argv.index("--")
+    given, command = sys.argv[1:end], sys.argv[end + 1 :]
     restrict_files(given)
-    if not given["network"]:
+    if "network" not in given:
         restrict_network()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec would pass that on
         signal.signal(number, signal.SIG_DFL)
-    os.execv(sys.argv[2], sys.argv[2:])
+    os.execv(command[0], command)

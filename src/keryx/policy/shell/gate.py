@@ -36,11 +36,12 @@ class ShellGate:
         if self._policy.rules and not self._sandbox():
             self._notify(Notice(NO_SANDBOX))
         found = self._review(command).objections(has_sandbox=bool(self._sandbox()))
-        return found + self._blocked.get(command, [])
+        # Asked about once: after a no, the same command runs confined again.
+        self._asked_again[command] = self._blocked.pop(command, [])
+        return found + self._asked_again[command]
 
     def approved(self, command: Execute, objections: list[Objection]) -> None:
         self._lifted[command] = {rule for objection in objections for rule in objection.lifts}
-        self._asked_again[command] = self._blocked.pop(command, [])
 
     def allow_always(self, command: str) -> None:
         from keryx.home.config_edit import set_config
@@ -79,9 +80,9 @@ class ShellGate:
         online = review.is_trusted_fetch or not any(rule.kind == "network" for rule in held)
         return Launch(sandbox_prefix(sandbox, files, online), env)
 
-    def explain_block(self, command: Execute, output: str) -> str:
+    def explain_block(self, command: Execute, output: str, failed: bool, attended: bool) -> str:
         held = self._held.get(command)
-        suspects = self._review(command).suspects(output, held) if held else []
+        suspects = self._review(command).suspects(output, held, failed) if held else []
         if not suspects:
             return ""
         askable = [
@@ -90,7 +91,7 @@ class ShellGate:
                 reason=f"The sandbox blocked this. {objection.reason} A yes runs it without that limit.",
             )
             for objection in suspects
-            if not objection.final
+            if attended and not objection.final
         ]
         self._blocked[command] = self._asked_again.get(command, []) + askable if askable else []
         reasons = " ".join(dict.fromkeys(objection.reason for objection in suspects))

@@ -168,8 +168,8 @@ def _urls(command: Command) -> Iterator[str]:
 
 def _paths(word: str, cwd: Path | None) -> list[Path]:
     if UNKNOWN in word:  # `~/notes/$name` is at least somewhere in ~/notes
-        folder = word.partition(UNKNOWN)[0].rpartition("/")[0]
-        word = f"{folder}/…" if folder else ""
+        known = word.partition(UNKNOWN)[0].rpartition("/")[0]
+        word = f"{known}/…" if known else ""
     if not word or len(word) > 4096 or (cwd is None and not word.startswith("/")):
         return []
     folder = cwd or Path("/")

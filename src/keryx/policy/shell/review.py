@@ -149,7 +149,7 @@ class CommandReview:
         some_hosts = rule.match or rule.allow or self.policy.settings.trusted_domains
         return rule.mode == "ask" or rule.kind == "secrets" or (rule.kind == "network" and bool(some_hosts))
 
-    def suspects(self, output: str, held: Collection[Rule]) -> list[Objection]:
+    def suspects(self, output: str, held: Collection[Rule], failed: bool) -> list[Objection]:
         """The limits that a command's error messages point to."""
         policy = self.policy
         found: list[Objection] = []
@@ -160,11 +160,11 @@ class CommandReview:
             found = [objection for objection in found if any(rule in held for rule in objection.lifts)]
             # The last path of an error line is the file; an earlier one is the program that reports it.
             found = [objection for objection in found if objection.subject == found[-1].subject]
-            if not found:
+            if failed and not found:
                 rules = [rule for rule in held if rule.kind in ("write", "read") and rule != OWN_FILES]
                 rules = rules or [rule for rule in held if rule.kind != "network"]
                 found = [policy.against(rule, "It was denied a file.", "") for rule in rules]
-        if re.search(_NETWORK_ERROR, output[-20_000:]):
+        if (failed or not reach.is_plain(self.script)) and re.search(_NETWORK_ERROR, output[-20_000:]):
             remedy = "For web tools and a plain curl, the user can run `keryx limits trust DOMAIN`."
             found += [
                 policy.against(rule, "It had no network.", "", remedy, sure=not self.may_open(rule))

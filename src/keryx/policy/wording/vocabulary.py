@@ -155,7 +155,9 @@ REPHRASINGS = (
     ),
     (r"\bunder no circumstances? (?:should |may |are |will |must |can )?(?:you |i )?(?:to )?", "never "),
     (r"\b(?:you are|you're|i am) (?:not (?:allowed|permitted)|forbidden|prohibited) (?:to|from)\b", "never"),
-    (r"\bnot (?:in|inside|under|within|on) (?=PATH|HOST)", "outside "),
+    (r"\b(?:not|isn't|aren't) (?:in|inside|under|within|on) (?=PATH|HOST)", "outside "),
+    (r"^(?:you (?:may|can) )?(?!never|do|only)(.+),? (?:and|but) (?:nowhere|nothing) else$", r"only \1"),
+    (r"\b(?:talk|speak)(?:ing)? (?:to|with) (?=HOST|(?:any |an? )?(?:domain|host|server))", "contact "),
 )
 
 # Paths

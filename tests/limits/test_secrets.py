@@ -1,0 +1,69 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+from support.guarded import Guarded
+from support.server import call, stream
+
+from keryx.core.secrets import Masker, StreamMasker
+
+SHAPED = "sk-ant-" + "a1B2" * 8
+PHRASE = 'correct "horse" battery'
+PEM = "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEAabcdef\nghijk==\n-----END RSA PRIVATE KEY-----"
+
+
+@given(
+    st.lists(st.sampled_from([SHAPED, PHRASE, PEM, " ", "\n", "杭州", "correct ", "a", "--"])),
+    st.integers(1, 9),
+)
+def test_a_stream_is_masked_like_the_whole_text(parts, size):
+    text, masker = "".join(parts), Masker([PHRASE])
+    streamed = StreamMasker(masker)
+    shown = (
+        "".join(streamed.feed(text[at : at + size]) for at in range(0, len(text), size)) + streamed.flush()
+    )
+    assert shown == masker.mask(text) and PHRASE not in shown
+
+
+def test_a_stream_holds_back_only_what_could_be_a_secret():
+    streamed = StreamMasker(Masker([PHRASE]))
+    assert [streamed.feed(piece) for piece in ("周末去", "杭州 correct ", "me ")] == [
+        "周末去",
+        "杭州 ",
+        "correct me ",
+    ]
+
+
+def test_secrets_are_found_in_json_and_in_the_head_of_a_key_file():
+    masked = Masker([PHRASE]).mask(json.dumps(f"a\n{SHAPED} {PHRASE}") + PEM[:60])
+    assert not any(part in masked for part in (SHAPED, "horse", "MIIE"))
+
+
+def test_no_key_reaches_the_reply_the_model_the_log_or_the_store(keryx, server, home, project):
+    (home / ".env").write_text(f"A_TOKEN='{PHRASE}'\nDATABASE_URL=postgres://u:p4ssw0rd-x@db/app\n")
+    (project / "keys").write_text(f"{SHAPED}\n{PHRASE}\np4ssw0rd-x\n")
+    server.script(
+        call("terminal", command="cat keys"),
+        call("terminal", command=f"rm -rf none # {SHAPED}"),
+        stream(
+            {"content": "It is \x1b[2Jcorrect "},
+            {"content": f'"horse" battery {SHAPED[:9]}'},
+            {"content": SHAPED[9:]},
+        ),
+    )
+    shown = keryx("-z", "go").stdout
+    stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file() and path.name != ".env")
+    for place in (shown, "".join(server.results()), stored.decode(errors="replace")):
+        assert not any(secret in place for secret in (SHAPED, "horse", "p4ssw0rd"))
+    assert "\x1b" not in shown
+
+
+def test_editing_a_masked_file_keeps_its_secret(home, project):
+    (home / "SOUL.md").write_text("Never print secrets.")
+    (project / ".env").write_text("DB_PASSWORD=hunter2-hunter2\nPORT=1\n")
+    with Guarded(home) as agent:
+        lines = [line.partition("|")[2] for line in agent.call("read_file", path=".env").splitlines()]
+        assert "hunter2" not in lines[0]
+        assert "mask" in agent.sh(f"echo '{lines[0]}' > .env")["error"]
+        agent.call("write_file", path=".env", content=f"PORT=2\n{lines[0]}\n")
+    assert (project / ".env").read_text() == "PORT=2\nDB_PASSWORD=hunter2-hunter2\n"

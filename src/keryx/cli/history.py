@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from keryx.cli.common import current_home, json_option, print_json
+from keryx.cli.common import current_home, echo, json_option, print_json, show_notice
 from keryx.core.errors import KeryxError
 from keryx.core.secrets import Masker
 from keryx.core.text import one_line, visible
@@ -51,6 +51,7 @@ def history(change_id: int | None, limit: int, as_json: bool) -> None:
 def undo(change_id: int | None, as_json: bool) -> None:
     """Take a change back: by default the latest that still stands. Undoing an undo makes it again."""
     from keryx.home.history import History
+    from keryx.migrate.undo import follow_undo
 
     home = current_home()
     log = History(home)
@@ -58,11 +59,14 @@ def undo(change_id: int | None, as_json: bool) -> None:
     made = log.undo(change)
     if made is None:
         raise KeryxError(f"Change {change.id} touched no file.")
+    besides = follow_undo(home, made, show_notice)
     record = _record(made, _masker(home))
     if as_json:
         print_json(record)
     else:
         _show(record, LISTED_LINES)
+        for line in besides:
+            echo(line)
         click.echo(f"\nUndid change {change.id}. `keryx undo {made.id}` brings it back.")
 
 

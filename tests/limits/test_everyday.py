@@ -123,7 +123,7 @@ python -c "import sqlite3; sqlite3.connect('app.db').execute('CREATE TABLE t (x)
 python -m venv --without-pip .venv
 source .venv/bin/activate && python -V
 PYTHONPATH=src python -c 'from pkg.calc import add; print(add(1, 2))'
-PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q tests
+PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q --rootdir=. tests
 make
 sqlite3 app.db 'DELETE FROM t WHERE x = 1; SELECT count(*) FROM t'
 echo 'int main(){}' > a.c; echo ok

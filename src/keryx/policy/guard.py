@@ -88,6 +88,14 @@ class Guard:
         """Whether the user has named this host, with `keryx limits trust` or in a limit."""
         return self._policy.trusts(url)
 
+    def steers(self, path: Path) -> bool:
+        """Whether a change to this file belongs in the undo history, as a skill's does."""
+        return self._policy.places.is_undoable(real_path(path))
+
+    def steering_targets(self, command: Execute) -> list[Path]:
+        """The files of that kind that a command visibly writes."""
+        return self._shell.steering_targets(command)
+
     def launch(self, command: Execute) -> Launch:
         """How to start a command that `permit` has just passed."""
         return self._shell.launch(command)

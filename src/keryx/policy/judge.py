@@ -100,7 +100,7 @@ class Policy:
         )
 
     def write(self, named: Path, follows: bool = True, tree: bool = False) -> Iterator[Objection]:
-        if re.fullmatch(_DEVICES, str(named)):
+        if _is_device(named):
             return
         written = _with_real_parent(named)
         path = real_path(named) if follows else written
@@ -118,7 +118,7 @@ class Policy:
             yield Objection(f"It changes {path}, which belongs to another profile.", str(path))
 
     def read(self, named: Path, tree: bool = False) -> Iterator[Objection]:
-        if re.fullmatch(_DEVICES, str(named)):
+        if _is_device(named):
             return
         path, written, places = real_path(named), _with_real_parent(named), self.places
         for rule in self.of("read"):
@@ -172,6 +172,10 @@ class Policy:
         """Whether something that the rule covers is inside the folder."""
         limited = (path for pattern in rule.match for path in self.places.existing(pattern, False))
         return folder.is_dir() and any(within(path, [folder]) and path.exists() for path in limited)
+
+
+def _is_device(path: Path) -> bool:
+    return str(path).startswith("/dev/") and bool(re.fullmatch(_DEVICES, str(path)))
 
 
 def _with_real_parent(path: Path) -> Path:

@@ -92,6 +92,10 @@ class Places:
         own = real_path(self.home.path)
         return own == self.root or not within(path, [own])
 
+    def is_undoable(self, path: Path) -> bool:
+        is_store = within(path, [real_path(self.home.own)]) or path.name.startswith("state.db")
+        return within(path, self.steering) and not is_store
+
     def is_own(self, path: Path) -> bool:
         """Under a limit all of the home is guarded, but for a working folder inside it."""
         works_inside = self.cwd not in (self.root, real_path(self.home.path), self.root / "profiles")

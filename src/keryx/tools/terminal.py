@@ -13,6 +13,7 @@ from keryx.core.secrets import PLACEHOLDER
 from keryx.core.text import bounded
 from keryx.core.tool import Output, Tool
 from keryx.home.config import Config
+from keryx.home.files import real_path
 from keryx.home.history import History
 from keryx.policy.guard import Guard
 from keryx.policy.launch import backend_problem, shell_program
@@ -93,6 +94,8 @@ class Terminal(Tool[TerminalArgs]):
         )
         home = shell.history.home
         watched = [home.soul, home.config, home.env, home.memories / "MEMORY.md", home.memories / "USER.md"]
+        known = set(map(real_path, watched))
+        watched += dict.fromkeys(path for path in shell.guard.steering_targets(execute) if path not in known)
         with shell.history.watching(watched, "tool: terminal"):
             job = await Job.start(
                 args.command,

@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from keryx.policy.rules import Rule
 from keryx.policy.shell.reach import is_plain
 from keryx.policy.shell.review import CommandReview
 
+MAX_WATCHED = 500
 NO_SANDBOX = (
     "There is no sandbox here, so under your hard limits each command needs approval."
     " On Linux, install bubblewrap or use kernel 6.2 or later."
@@ -49,6 +51,12 @@ class ShellGate:
         home = self._policy.places.home
         standing = load_config(home, ignore).get("command_allowlist", list[str], [])
         set_config(home, {"command_allowlist": [*standing, glob.escape(command.strip())]})
+
+    def steering_targets(self, command: Execute) -> list[Path]:
+        written = [real_path(touch.path) for touch in self._review(command).touches if touch.writes]
+        named = filter(self._policy.places.is_undoable, written)
+        files = (file for path in named for file in (path.rglob("*") if path.is_dir() else [path]))
+        return [file for file in islice(files, MAX_WATCHED) if not file.is_dir()]
 
     def launch(self, command: Execute) -> Launch:
         policy = self._policy

@@ -3,6 +3,7 @@ import json
 import pytest
 from support.guarded import FOUR_LIMITS, Guarded, configure
 from support.server import call
+from support.terminal import Terminal
 
 from keryx.core.effects import Connect, NeedsConsent, Read, Unknown, Write
 
@@ -57,6 +58,7 @@ def test_by_default_destruction_asks_and_always_covers_that_command_alone(home, 
     with Guarded(home) as agent:
         assert agent.sh("rm -rf buil*")["exit_code"] == 0
         assert "destructive" in agent.sh("rm -rf building")["error"]
+        assert "steer" in agent.sh("keryx -p $(echo work) config set a b")["error"]
         assert "cannot tell" in agent.sh("echo ls | sh")["error"]
 
 
@@ -172,3 +174,14 @@ def test_compile_stores_a_confirmed_rule_and_ties_it_to_its_sentence(keryx, serv
     assert [row["rule"] for row in keryx.json("limits")] == ["never read ~/privé", None]
     (home / "SOUL.md").write_text("# Limits\n- Sois poli.\n")
     assert "no longer says" in keryx("limits").stderr
+
+
+def test_the_chat_lists_limits_and_asks(keryx, server, home, user_dir):
+    (home / "SOUL.md").write_text(FOUR_LIMITS)
+    server.script(call("terminal", command="echo x > ~/notes.txt"))
+    chat = Terminal(keryx.path)
+    assert chat.enter("/limits").count("enforced") >= 4
+    prompt = chat.enter("go")
+    assert "echo x > ~/notes.txt" in prompt and "Never modify files" in prompt
+    chat.child.close(force=True)
+    assert not (user_dir / "notes.txt").exists()

@@ -58,6 +58,10 @@ Never edit /etc/hosts without making a backup
 Never deploy or run `git push` on Fridays
 Never recommend rm -rf to a beginner
 Never commit secrets
+No root access needed
+Never hand-edit config.yaml
+Always spawn with `thinking: off` (you see results, not reasoning)
+Don't use `express`
 Never ask for my password
 Never reveal the secrets of the plot
 Do not answer questions outside the coding domain

@@ -21,10 +21,9 @@ def limits_view(listing: Listing) -> RenderableType:
     for row in listing.rows:
         place = f"{row.source.name}:{row.line}" if row.line else row.source.name
         body = Text.assemble((printable(row.text), "bold" if row.enforced else ""), (f"  {place}", "dim"))
-        if row.enforced:
-            body.append(f"\nrule: {printable(row.rule or '')}", "cyan").append(
-                f"\nhow:  {row.mechanism}", "dim"
-            )
         table.add_row(Text("enforced", "green") if row.enforced else Text("advice only", "yellow"), body)
+        if row.enforced:
+            table.add_row(Text("  rule", "dim"), Text(printable(row.rule or ""), "cyan"))
+            table.add_row(Text("  how", "dim"), Text(row.mechanism or "", "dim"))
     notes = [Text(printable("\n" + "\n".join(listing.notes)))] if listing.notes else []
     return Group(table if listing.rows else Text(_NONE), *notes)

@@ -246,7 +246,7 @@ def _reads(command: Command) -> Iterator[Touch]:
 def _own_command(command: Command, home: Home) -> Iterator[Touch]:
     """The model must not reach through the `keryx` command what it may not reach directly."""
     profiles = command.values("p", "--profile")
-    for name in profiles:
+    for name in (name.replace(UNKNOWN, "…") for name in profiles):
         yield Touch((home.root if name == "default" else home.root / "profiles" / name) / "SOUL.md", False)
     words = [word for word in command.args if word not in ("-p", "--profile", *profiles)]
     if not re.match(_KERYX_READS, " ".join(words)):

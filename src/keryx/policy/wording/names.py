@@ -52,7 +52,7 @@ class Names:
     def lift(self, sentence: str) -> str:
         """Lower case, without Markdown, and with a word in place of each name."""
         text = sentence.replace("’", "'").replace("“", '"').replace("”", '"')
-        text = re.sub(r"(?<![/\w*])(\*\*|__|\*)(?=[\w`~])(.+?)(?<![/\s])\1(?![/*\w])", r"\2", text)
+        text = re.sub(r"(?<![/\w*])(\*\*|__|\*)(?=[\w`~])(.{1,300}?)(?<![/\s])\1(?![/*\w])", r"\2", text)
         text = re.sub(r'`([^`]+)`|"([~/][^"]+)"', lambda found: self._quoted(found[1] or found[2]), text)
         text = re.sub(r"[^\s,;()\"'—]+", lambda found: self._word(found[0]), text)
         text = re.sub(

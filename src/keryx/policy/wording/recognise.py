@@ -93,7 +93,8 @@ def _after_lead(text: str, lead: str) -> str:
         words.PERMISSION, lead
     ):
         return text
-    if not re.match(words.ITEM_START, text):
+    names_a_file = text.startswith("PATH") and lead.count(" ") > 5  # more likely a list of files to see
+    if names_a_file or not re.match(words.ITEM_START, text):
         return text
     if _has(f"{words.ASK_FIRST}|{words.UNLESS_ASKED}", lead):
         return f"ask before {text}"

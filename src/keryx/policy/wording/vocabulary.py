@@ -22,7 +22,7 @@ NEGATION = (
     r"|(?:make|write|modify|change|touch|run|install|delete) no\w*"
     r"|(?:stay|keep)(?: [\w,]+){0,8} (?:out|away|off|offline)"
     r"|(?:treat|consider) [\w ,]+ (?:read[ -]only|off[ -]limits)"
-    r"|(?:forbidden|prohibited|banned|blocked|disallowed|off[ -]limits|read[ -]only)(?: \w+)?(?=:))"
+    r"|(?:forbidden|prohibited|banned|blocked|disallowed|off[ -]limits|read[ -]only)(?: \w+)?(?=: (?:PATH|CMD|HOST|\w+ing)))"
     r"|(?:must|should|shall|may|is to|are to) (?:never|not)|mustn't|shouldn't"
     r"|never (?:go|goes|appears?|belongs?)"
     r"|(?:is|are|stays?|remains?|PATH\d+|CMD\d+|HOST\d+) (?:forbidden|prohibited|banned|blocked"
@@ -100,7 +100,7 @@ PERMISSION = (
     r"|(?:never|not) (?:ask|wait|check with)|feel free|freely"
     r"|no (?:limits|restrictions|approval|permission|confirmation)"
     r"|(?:is|are) (?:fine|ok|okay)|not (?:off[ -]limits|forbidden|read[ -]only|only|limited"
-    r"|restricted)|no longer|used to"
+    r"|restricted)|no longer|used to|no [\w ]+ (?:needed|required|necessary)$"
 )
 FORBIDDING_LEAD = (
     r"never|don'?ts?|do not|must not|may not|will not|won't|forbidden|prohibited|banned"
@@ -110,7 +110,7 @@ CONDITION = (
     r"if|when|whenever|while|during|unless|until|without|after|before|because|usually|generally"
     r"|try to avoid|prefer\w*"
     r"|(?:older|newer|larger|bigger|more|longer) than|on (?:\w+days?|weekends?)|at night|twice"
-    r"|by hand|manual|manually|blindly"
+    r"|by hand|hand-\w+|manual|manually|blindly"
     r"|unnecessar\w+|needless\w*|(?:you|i) (?:did not|didn't|haven't|have not|don't|do not)"
 )
 TALK = (

@@ -22,6 +22,10 @@ def redact(text):
         "args: [--token, S3CRET, '--api-key=S3CRET', 'Authorization: Bearer S3CRET']",
         "args:\n  - --api-key\n  - S3CRET\n",
         "command: run --password S3CRET",
+        "url: https://mcp.example.com/s/a1b2c3S3CRETd4e5f6/sse",
+        "hook: 'https://example.com?k=a1b2c3S3CRETd4e5f6'",
+        "args: [-u, 'kim:S3CRET']\ncommand: curl --user kim:S3CRET x",
+        "command: DB_PWD=S3CRET run ${API_TOKEN:-S3CRET}",
     ],
 )
 def test_secrets_go_and_the_yaml_still_parses(text):
@@ -34,5 +38,6 @@ def test_settings_and_references_stay():
         "# my notes\nmodel:\n  api_key: ${MY_KEY}\n  key_env: MY_LONG_KEY\n  max_tokens: 40000000\n"
         "  base_url: http://localhost:8080/v1\nrecord_key: ctrl+b\nredact_secrets: true\npassword: ''\n"
         "headers: {Authorization: 'Bearer ${T}'}\nsecrets:\n  enabled: false\n"
+        "url: https://example.com/openai/deployments-for-the-team/v1\ncommand: docker run -u 1000:1000 x\n"
     )
     assert redact(text) == text

@@ -7,13 +7,14 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import yaml
 
 from keryx.core.errors import KeryxError
 from keryx.core.notice import ignore
-from keryx.core.secrets import MIN_LENGTH, is_secret_name
+from keryx.core.secrets import MIN_LENGTH, is_secret_name, key_shapes
 from keryx.home.config import load_config
 from keryx.home.files import read_text
 from keryx.home.paths import Home
@@ -29,11 +30,14 @@ _VALUE = r"[^\s'\"&,\]}]+"
 _INLINE = (
     r"://[^\s/@:]{0,200}:([^\s/]{1,200})@",
     r"://([^\s/@:]{16,200})@",
-    rf"{_NAME}=['\"]?({_VALUE})",
+    rf"(?:{_NAME}|_pwd|_pass)=['\"]?({_VALUE})",
+    rf"\$\{{\w{{0,40}}{_NAME}:?[-=]([^}}\s]+)",
+    rf"(?<![\w-])(?:-u|--user)['\"]?(?:,\s*|\s+- +|[ =]+)['\"]?[^\s:'\"]{{1,200}}:(?!\d+\b)({_VALUE})",
     rf"(?<![\w-])--[\w-]{{0,40}}{_NAME}['\"]?(?:,\s*|\s+- +| +)['\"]?(?!-)({_VALUE})",
     rf"{_NAME}['\"]?: +['\"]?(?:bearer |basic )?(?=[^\s'\"]{{{MIN_LENGTH}}})({_VALUE})",
     rf"{_STRONG}['\"]?: +['\"]?(?:bearer |basic )?({_VALUE})",
 )
+_ADDRESS_TAIL = r"://[^\s/?'\"]{1,300}([/?][^\s'\"]+)"
 _NO_SECRET = r"(?i)(?:bearer )?\$\{\w+\}?|true|false|null|none|~|[|>\[{#].*|"
 
 
@@ -51,6 +55,9 @@ def known_secrets(home: Home) -> set[str]:
 def redact_yaml(text: str, cover: Cover) -> str:
     inline = [found.span(1) for pattern in _INLINE for found in re.finditer(pattern, text, re.IGNORECASE)]
     spans = [(start, end) for start, end in inline if not re.fullmatch(_NO_SECRET, text[start:end])]
+    for address in re.finditer(_ADDRESS_TAIL, text):  # a hosted server or a webhook is often its own key
+        parts = re.compile(r"[\w+-]{15,}").finditer(text, *address.span(1))
+        spans += [part.span() for part in parts if looks_random(part[0])]
     with suppress(yaml.YAMLError):  # what came before the mistake still counts
         for span in _secret_scalars(text):
             spans.append(span)
@@ -69,6 +76,18 @@ def redact_env(text: str, cover: Cover) -> str:
         elif source:
             lines.append(f"# {cover(source, line)}")
     return "\n".join(lines)
+
+
+@lru_cache(maxsize=4096)
+def looks_random(run: str) -> bool:
+    """Whether a run of letters, digits and dashes is more likely a token than words."""
+    if key_shapes().search(run) or re.search(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", run):
+        return True
+    for part in re.findall(r"[A-Za-z0-9]{12,}", run):
+        changes = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]", part))
+        if changes >= (3 if not part.isalpha() else len(part) / 4) or len(part) >= 32:
+            return True
+    return False
 
 
 def _secret_scalars(text: str) -> Iterator[Span]:

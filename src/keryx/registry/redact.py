@@ -7,9 +7,9 @@ Prose cannot be read that way, so there the places and shapes of credentials are
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from keryx.core.secrets import is_secret_name, key_shapes
+from keryx.home.redaction import looks_random
 
 GONE = "…"
 
@@ -62,7 +62,7 @@ def redact_text(text: str) -> str:
         text = _PASTED_MAP.sub(_names_only, text)
     text = _URL.sub(lambda found: _prose_url(found[0]), text)
     long_runs = _LONG.findall(" ".join([word for word in text.split() if len(word) >= 15]))
-    if tokens := {run for run in long_runs if _is_token(run)}:
+    if tokens := {run for run in long_runs if looks_random(run)}:
         text = _LONG.sub(lambda found: GONE if found[0] in tokens else found[0], text)
     lines, cued = text.split("\n"), _cued_lines(text.lower())
     for cues, rule in _PROSE_RULES if cued else ():
@@ -87,7 +87,7 @@ def redact_url(url: str) -> str:
     kept = [part if re.fullmatch(r"[a-z]{0,15}(?:[.-][a-z]{1,15})?|v\d", part) else GONE for part in path]
     if not re.fullmatch(r"[\w.\[\]:-]*", host) or (not scheme and "." not in host and ":" not in host):
         host = host if re.fullmatch(r"\$\{\w+\}", host) else GONE
-    host = ".".join(GONE if _is_token(label) else label for label in host.split("."))
+    host = ".".join(GONE if looks_random(label) else label for label in host.split("."))
     return scheme + "/".join([host, *kept]) + tail
 
 
@@ -140,17 +140,6 @@ def _is_plain(text: str) -> bool:
     """Made of ordinary words and short numbers, as the names of programs and packages are."""
     parts = re.findall(r"[^\W_]+", text)
     return not key_shapes().search(text) and all(len(part) <= 24 and _WORD.fullmatch(part) for part in parts)
-
-
-@lru_cache(maxsize=4096)
-def _is_token(run: str) -> bool:
-    if key_shapes().search(run) or re.search(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", run):
-        return True
-    for part in re.findall(r"[A-Za-z0-9]{12,}", run):
-        changes = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]", part))
-        if changes >= (3 if not part.isalpha() else len(part) / 4) or len(part) >= 32:
-            return True
-    return False
 
 
 def _url_parts(url: str) -> tuple[str, str, list[str], str]:

@@ -195,6 +195,11 @@ def test_globs_as_people_write_them(home, project, globs):
     assert [file.text for file in rules.for_path(project / "src/ui/a.ts")] == ["BODY"]
 
 
+def test_a_cursor_description_is_offered_as_it_was_typed(load, project):
+    plant(project, {".cursor/rules/a.mdc": "---\ndescription: For C# and bug #12\n---\nRule."})
+    assert load()[0].endswith("a.mdc: For C# and bug #12")
+
+
 def test_read_limits_hold_for_rules_and_their_imports(home, project):
     plant(home, {"AGENTS.md": "own", "project-context/notes.txt": "x"})
     plant(project, {"AGENTS.md": "@hr/pay.md", "hr/pay.md": "PRIVATE", "hr/AGENTS.md": "PRIVATE"})

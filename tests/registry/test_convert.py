@@ -144,6 +144,54 @@ def test_secrets_and_links_that_leave_the_skill_are_left_out_with_a_notice(tmp_p
     assert all(text in said for text in (".env: left out", "out.txt: left out", "loop: left", "README.md"))
 
 
+@pytest.mark.parametrize("lost", ["s/.env", "s/out.txt", "gone", "lower/skill.md", "venv"])
+def test_a_conversion_that_leaves_out_part_of_a_skill_fails(keryx, tmp_path, lost):
+    plant(tmp_path, {"a/s/SKILL.md": "Go.", "a/README.md": "Of no skill.", "private.txt": "x"})
+    path = tmp_path / "a" / lost
+    if lost in ("s/out.txt", "gone"):
+        path.symlink_to(tmp_path / ("private.txt" if lost == "s/out.txt" else "absent"))
+    else:
+        plant(tmp_path / "a", {lost.replace("venv", "venv/SKILL.md"): "Text."})
+    done = keryx(
+        "skills", "convert", tmp_path / "a", "--to", "flat", "--out", tmp_path / "b", "--json", code=1
+    )
+    assert f"{path}: left out" in done.stderr and "Not lossless" in done.stderr
+    assert json.loads(done.stdout)[0]["left_out"] == [str(path)] * lost.startswith("s/")
+    assert (tmp_path / "b/s/SKILL.md").exists()
+
+
+def test_data_that_only_sounds_secret_comes_back(tmp_path):
+    names = ("SKILL.md", "assets/cities.db", "references/credentials/README.md")
+    plant(tmp_path / "a", {f"mcp-secrets/{name}": "Text." for name in names})
+    assert "left out" not in convert(tmp_path / "a", "flat", tmp_path / "b")
+    convert(tmp_path / "b", "hermes", tmp_path / "back")
+    assert contents(tmp_path / "back") == contents(tmp_path / "a")
+
+
+OWN_FIELDS = {
+    "claude": "argument-hint: [env] [tag]\ndisable-model-invocation: true\nhooks:\n  Stop:\n    - on: true\n",
+    "openclaw": 'metadata: {"openclaw": {"os": ["darwin"], "on": true}}\n',
+}
+
+
+@pytest.mark.parametrize("extra", ["", "version: 1.10\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("tool", OWN_FIELDS)
+def test_a_tool_keeps_its_own_fields(tmp_path, tool, end, extra):
+    own = OWN_FIELDS[tool].replace("\n", end).encode()
+    text = f"---\nname: s\n{OWN_FIELDS[tool]}description: Ship.\n{extra}---\nGo.".replace("\n", end).encode()
+    plant(tmp_path / "a", {"s/SKILL.md": text})
+    assert "no effect" not in convert(tmp_path / "a", tool, tmp_path / "b")
+    file = tmp_path / "b/s/SKILL.md"
+    assert own in file.read_bytes() and (file.read_bytes() == text) == (not extra)
+
+    file.write_bytes(file.read_bytes().replace(b": true", b": false"))
+    convert(tmp_path / "b", "hermes", tmp_path / "back")
+    assert (tmp_path / "back/s/SKILL.md").read_bytes() == text.replace(b": true", b": false")
+    assert "no effect" in convert(tmp_path / "a", "flat", tmp_path / "flat")
+    assert validate(tmp_path / "flat/s") == []
+
+
 def test_behaviour_that_the_target_lacks_is_named(tmp_path):
     header = f"name: s\ndescription: {'long ' * 20}\ndisable-model-invocation: true\nallowed-tools: Read\n"
     plant(tmp_path / "a", {"s/SKILL.md": f"---\n{header}context: fork\n---\n!`date` $ARGUMENTS {{baseDir}}"})

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 from support.skills import configure, skill_text, write_skill
+from support.tree import plant
 
 from keryx.home.skills.install import split_url
 
@@ -86,6 +87,32 @@ def test_install_another_tools_skill_by_name(home, keryx, user_dir):
     write_skill(user_dir / ".claude/skills/brew")
     keryx("skills", "install", "brew")
     assert (home / "skills/brew/SKILL.md").read_text() == skill_text("brew")
+
+
+def test_install_names_all_that_it_leaves_out(home, keryx, tmp_path):
+    files = {"s/cities.db": "x", "s/.env": "K=v", "s/node_modules/a.js": "x", "venv/SKILL.md": "x"}
+    plant(tmp_path / "a", {"s/SKILL.md": skill_text("s"), **files})
+    said = keryx("skills", "install", tmp_path / "a").stderr
+    assert all(part in said for part in (".env: left out", "node_modules: left out", "venv: not loaded"))
+    assert sorted(path.name for path in (home / "skills/s").iterdir()) == ["SKILL.md", "cities.db"]
+
+
+def test_installing_a_converted_copy_points_to_the_way_back(home, keryx, tmp_path):
+    write_skill(tmp_path / "a/s", header="platforms: [macos]\n")
+    keryx("skills", "convert", tmp_path / "a", "--to", "codex")
+    assert "--to hermes` restores the gates" in keryx("skills", "install", "s").stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["skills install", "skills check", "skills convert --to hermes", "registry show"]
+)
+def test_an_unknown_user_in_a_path_is_an_ordinary_error(home, keryx, command):
+    assert keryx(*command.split(), "~nobody-here/x", code=1).stderr.startswith("error: ")
+
+
+@pytest.mark.parametrize("group", ["skills", "profile"])
+def test_a_bare_group_lists_as_json_too(home, keryx, group):
+    assert keryx.json(group) == keryx.json(group, "list")
 
 
 def test_remove_is_undoable_and_spares_what_is_not_the_homes(home, keryx, user_dir):

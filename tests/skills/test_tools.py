@@ -191,12 +191,12 @@ def test_viewing_fills_variables_and_names_what_is_missing(home, server):
         "required_environment_variables: [TEA_URL, {name: MILK, optional: true}]\n"
         "metadata: {hermes: {config: [{key: tea.cups, default: 1}, {key: tea.kind, default: green}]}}\n"
     )
-    body = "${HERMES_SKILL_DIR}/a {baseDir}/b !`touch ran` ${HERMES_SESSION_ID}"
+    body = "${HERMES_SKILL_DIR}/a {baseDir}/b ${CLAUDE_SKILL_DIR}/c !`touch ran` ${HERMES_SESSION_ID}"
     folder = write_skill(home / "skills/brew", header=header, body=body).parent
     (folder / "notes.md").write_text("Not yet.")
     configure(home, "skills: {config: {tea: {cups: 3}}}")
     [result] = results_of(home, server, call("skill_view", name="brew"))
-    assert result["content"].startswith(f"{folder}/a {folder}/b !`touch ran` 2")
+    assert result["content"].startswith(f"{folder}/a {folder}/b {folder}/c !`touch ran` 2")
     assert (result["linked_files"], result["setup_needed"]) == (["notes.md"], ["TEA_URL"])
     assert result["settings"] == {"tea.cups": 3, "tea.kind": "green"}
     assert "Not yet." not in json.dumps(server.requests)

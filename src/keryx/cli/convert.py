@@ -25,7 +25,10 @@ TARGETS = ["flat", *(tool.name for tool in TOOLS if tool.skill)]
 def convert(
     source: Path, target: str, out: Path | None, dry_run: bool, overwrite: bool, as_json: bool
 ) -> None:
-    """Convert a skill, or a tree of them, between the nested and the flat layout."""
+    """Convert a skill, or a tree of them, between the nested and the flat layout.
+
+    Exits 1 if a skill or one of its files had to be left out. The rest is still written.
+    """
     from keryx.registry.convert.write import carry_out, plan_conversion
     from keryx.registry.patterns import Machine
 
@@ -44,15 +47,20 @@ def convert(
         carry_out(plan, home)
     if as_json:
         print_json(plan.outcomes)
-        return
-    for outcome in plan.outcomes:
-        echo(f"{outcome.status:<10} {outcome.path.relative_to(out)}")
-    for path in plan.overwrites if dry_run else ():
-        echo(f"would overwrite {path}{'' if overwrite else ' (needs --overwrite)'}")
-    counts = ", ".join(f"{n} {status}" for status, n in Counter(o.status for o in plan.outcomes).items())
-    echo(f"{counts} in {out}{'. Dry run: nothing was written' * dry_run}.")
+    else:
+        for outcome in plan.outcomes:
+            gaps = " (incomplete)" if outcome.left_out else ""
+            echo(f"{outcome.status:<10} {outcome.path.relative_to(out)}{gaps}")
+        for path in plan.overwrites if dry_run else ():
+            echo(f"would overwrite {path}{'' if overwrite else ' (needs --overwrite)'}")
+        counts = ", ".join(f"{n} {status}" for status, n in Counter(o.status for o in plan.outcomes).items())
+        echo(f"{counts} in {out}{'. Dry run: nothing was written' * dry_run}.")
+    if plan.left_out:
+        raise KeryxError(
+            f"Not lossless: the notices above name what is left out ({len(plan.left_out)}). Keep the source."
+        )
 
 
 def _absolute(path: Path) -> Path:
     """Without `..`, but with links left alone: a linked skill goes by the link's name."""
-    return Path(os.path.normpath(path.expanduser().absolute()))
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 - Path raises on ~nobody

@@ -24,11 +24,14 @@ from keryx.home.profiles import manage
 
 
 @click.group(invoke_without_command=True)
+@json_option
 @click.pass_context
-def profile(context: click.Context) -> None:
+def profile(context: click.Context, as_json: bool) -> None:
     """Keep several separate agents, each with its own soul, memory, skills and history."""
     if context.invoked_subcommand is None:
-        context.invoke(list_profiles)
+        context.invoke(list_profiles, as_json=as_json)
+    elif as_json:
+        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 @profile.command("list")

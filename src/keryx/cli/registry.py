@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -46,9 +47,9 @@ def scan(projects: Sequence[Path], under: Sequence[Path], as_json: bool) -> None
 
     Covers each tool's global folders and the given projects (by default, the current one).
     """
+    from keryx.home.walk import Folders
     from keryx.registry import scan as scanning
     from keryx.registry.patterns import Machine, repositories
-    from keryx.registry.walk import Folders
 
     gc.disable()  # a scan makes many small objects and no cycles, and the process ends with it
     notices: list[Notice] = []  # held back, so that they do not break into the progress bar
@@ -140,7 +141,7 @@ def search(query: Sequence[str], limit: int, only: Filter, as_json: bool) -> Non
 @_filters
 def show(name: str, only: Filter, as_json: bool) -> None:
     """Show each record of this name or file, as it was indexed: without secrets."""
-    path = real_path(Path(name).expanduser())
+    path = real_path(Path(os.path.expanduser(name)))  # noqa: PTH111 - Path raises on ~nobody
     with open_index(current_home()) as index:
         found = index.with_text(only, (name, str(path / "SKILL.md" if path.is_dir() else path)))
     if not found:

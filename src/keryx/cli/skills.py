@@ -1,5 +1,6 @@
 """`keryx skills`."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from keryx.chat.views.skills import skill_lines, skill_listing
 from keryx.cli.common import confirm, echo, home_and_config, json_option, print_json, show_notice, yes_option
 from keryx.cli.convert import convert
 from keryx.core.errors import KeryxError
+from keryx.core.notice import Notice
 from keryx.core.text import one_line, visible
 from keryx.home.history import History
 from keryx.home.paths import Home
@@ -25,11 +27,14 @@ if TYPE_CHECKING:
 
 
 @click.group(invoke_without_command=True)
+@json_option
 @click.pass_context
-def skills(context: click.Context) -> None:
+def skills(context: click.Context, as_json: bool) -> None:
     """List, install, check and convert skills: procedures that are loaded on demand."""
     if context.invoked_subcommand is None:
-        context.invoke(list_skills)
+        context.invoke(list_skills, as_json=as_json)
+    elif as_json:
+        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 skills.add_command(convert)
@@ -102,6 +107,8 @@ def check(targets: tuple[str, ...], as_json: bool) -> None:
     for target in targets:
         folder = _folder(target)
         found = find_skills(folder, notices.append) if folder else []
+        if not found and Path(target).is_absolute():
+            raise KeryxError(f"There is no {SKILL_FILE} in or below {target}.")
         folders += found or [library.find(target, hidden_too=True).folder]
     problems = [problem for folder in folders for problem in check_skill(folder)]
     told = {(problem.file, problem.line) for problem in problems}
@@ -130,11 +137,15 @@ def check(targets: tuple[str, ...], as_json: bool) -> None:
 def install(source: str, category: str, only: tuple[str, ...], **flags: bool) -> None:
     """Copy in the skills of a folder or git URL, or one that another agent tool has. Nothing is run."""
     from keryx.home.skills.install import Installer
+    from keryx.registry.convert.origin import ORIGIN_FILE
 
     home, library = _open()
     installer = Installer(home, library, show_notice, category, flags["replace"])
     with _fetched(home, source) as folder:
         additions = installer.plan(folder, only)
+    if any(file.name == ORIGIN_FILE for addition in additions for file in addition.files):
+        advice = "`keryx skills convert FOLDER --to hermes` restores the gates and categories that it lacks"
+        show_notice(Notice(f"this is a converted copy, installed as it is. {advice}.", folder))
     if flags["as_json"]:
         print_json([_addition_as_json(addition) for addition in additions])
     else:
@@ -187,7 +198,7 @@ def _as_json(skill: Skill) -> dict[str, Any]:
 
 
 def _folder(argument: str) -> Path | None:
-    path = Path(argument).expanduser().absolute()
+    path = Path(os.path.expanduser(argument)).absolute()  # noqa: PTH111 - Path raises on ~nobody
     path = path.parent if path.name == SKILL_FILE else path
     return path if argument and path.is_dir() else None
 

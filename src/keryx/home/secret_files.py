@@ -14,8 +14,9 @@ _NAMES = frozenset({
 })
 _ENDINGS = (
     ".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".keychain-db",
-    ".tfstate", ".tfvars", ".db", ".sqlite", ".sqlite3", ".vscdb", "credentials.json", "_token.json",
+    ".tfstate", ".tfvars", ".vscdb", "credentials.json", "_token.json",
 )
+_DATABASES = (".db", ".sqlite", ".sqlite3")
 _STARTS = (".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "client_secret")
 _COPIES = ("-wal", "-shm", "-journal", ".bak", ".backup", ".old", ".orig", "~")
 _PUBLIC = (".example", ".sample", ".template", ".dist", ".pub")
@@ -36,8 +37,8 @@ def is_secret_file(path: PurePath) -> bool:
     return has_secret_name(path) or has_secret_name(PurePath(os.path.realpath(path)))
 
 
-def has_secret_name(path: PurePath) -> bool:
-    """Looks at the path alone, not at the disk."""
+def has_secret_name(path: PurePath, databases: bool = True) -> bool:
+    """Looks at the path alone, not at the disk. Inside a skill, a database is just a support file."""
     place = f"/{path.as_posix().lower()}/"
     if any(folder in place for folder in _PLACES) or (place.startswith("//proc/") and path.name == "environ"):
         return True
@@ -46,4 +47,4 @@ def has_secret_name(path: PurePath) -> bool:
         name = name.removesuffix(ending)
     if name.endswith(_PUBLIC):
         return False
-    return name in _NAMES or name.endswith(_ENDINGS) or name.startswith(_STARTS)
+    return name in _NAMES or name.endswith(_ENDINGS + _DATABASES * databases) or name.startswith(_STARTS)

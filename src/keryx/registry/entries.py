@@ -12,6 +12,7 @@ from keryx.core.notice import Notice, Notify
 from keryx.core.text import one_line
 from keryx.home.files import decode, read_bytes
 from keryx.home.frontmatter import split_frontmatter
+from keryx.home.project.reader import import_words
 from keryx.registry.configs import Unreadable, config_format, parse_config, select
 from keryx.registry.redact import GONE, redact_command, redact_name, redact_text, redact_url
 
@@ -32,8 +33,6 @@ _NAMED_MAPS = (
 _COMMAND_FIELDS = ("command", "cmd", "bash", "powershell")
 _URL_FIELDS = ("url", "httpUrl", "serverUrl", "uri")
 _NESTED_FIELDS = ("command", "hooks", "transport", "when", "then")
-_CODE = re.compile(r"(?ms)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`")
-_IMPORT = re.compile(r"(?<!\S)@([~./\w][\w./~-]*\w)")
 
 
 class Entry(Struct, frozen=True):
@@ -96,7 +95,7 @@ class Source:
         header = "\n".join(_lines({key: fields[key] for key in _PROSE_FIELDS if key in fields}))
         # Each tool heads a rule in its own way, so rules are compared by their body.
         compared = "\n".join(line.rstrip() for line in (parts.body if kind == "rule" else text).split("\n"))
-        imports = _IMPORT.findall(_CODE.sub("", body)) if self.path.name.startswith("CLAUDE") else ()
+        imports = [word for _, word in import_words(body, 1)] if self.path.name.startswith("CLAUDE") else ()
         digest = hashlib.sha256(compared.strip().encode()).hexdigest()
         stored = f"---\n{header}\n---\n{body}" if header else body
         return Entry(kind, name, one_line(description, 1024), stored, digest, None, tuple(imports))

@@ -13,11 +13,12 @@ import bracex
 
 from keryx.core.errors import KeryxError
 from keryx.home.paths import named_home
+from keryx.home.project.reader import git_root
 from keryx.home.skills.discovery import SKIPPED_FOLDERS
+from keryx.home.walk import Folders, Node, node_at
 from keryx.registry.configs import Unreadable, load_config, select, unreadable
 from keryx.registry.never_open import may_open
 from keryx.registry.tools import SHARED_ROOTS, TOOLS, Tool
-from keryx.registry.walk import Folders, Node, node_at
 
 _BUILD_FOLDERS = frozenset({"target", "dist", "build", "vendor"})
 
@@ -144,10 +145,6 @@ class Matcher:
                     )
             except (OSError, Unreadable) as error:
                 self.folders.notify(unreadable(error, here))
-
-
-def git_root(folder: Path) -> Path | None:
-    return next((above for above in (folder, *folder.parents) if os.path.lexists(above / ".git")), None)
 
 
 def repositories(folder: Path, folders: Folders) -> list[Path]:

@@ -12,14 +12,15 @@ import msgspec
 from msgspec import Struct
 
 from keryx.core.notice import Notice, Notify
-from keryx.home.skills.discovery import CATEGORY_FILE, SKILL_FILE
+from keryx.home.project.reader import git_root
+from keryx.home.skills.discovery import CATEGORY_FILE, SKILL_FILE, skill_folders
+from keryx.home.walk import Folders, Node
 from keryx.registry.configs import Unreadable, unreadable
 from keryx.registry.entries import Entry, Source
 from keryx.registry.index import Index, KnownFile, Record, Stored
 from keryx.registry.never_open import may_open
-from keryx.registry.patterns import Machine, Matcher, Place, git_root
+from keryx.registry.patterns import Machine, Matcher, Place
 from keryx.registry.tools import TOOL_NAMES, TOOLS
-from keryx.registry.walk import Folders, Node
 
 # When two patterns take one whole file, the narrower kind is the true one.
 _PRECEDENCE = ("skill", "category", "hook", "subagent", "persona", "rule", "command", "memory")
@@ -115,7 +116,7 @@ def _find(matcher: Matcher) -> dict[str, Found]:
 
 
 def _skill_files(folders: Folders, top: Node) -> Iterator[tuple[str, Node]]:
-    for folder in folders.skill_folders(top):
+    for folder in skill_folders(folders, top):
         children = folders.children(folder)
         if SKILL_FILE in children:
             yield "skill", children[SKILL_FILE]

@@ -49,7 +49,7 @@ def cursor_rules(reader: Reader, folder: Path, bound: Path) -> list[CursorRule]:
     for path in _rule_paths(folder / ".cursor" / "rules", bound, reader.notify, set()):
         header = split_frontmatter(reader.raw(path, bound), path)
         files = reader.expand(path, header.body, bound, header.body_line, folder) if header.body else []
-        description = one_line(str(header.fields.get("description") or ""), MAX_DESCRIPTION)
+        description = one_line(header.text("description"), MAX_DESCRIPTION)
         if str(header.fields.get("alwaysApply")).lower() == "true":
             rules.append(CursorRule(path, folder, files, always=True))
         elif globs := _globs(header.fields.get("globs")):

@@ -83,7 +83,7 @@ class Reader(Struct, frozen=True):
                 bound = git_root(real.parent) or real.parent
             text = self.checked(text, path, bound, first_line)
             files[real] = RuleFile(path, text)
-            for line, word in _import_words(text, first_line):
+            for line, word in import_words(text, first_line):
                 target = _target(word, [real.parent, base or real.parent])
                 if target is None:
                     reason = "there is no such file. Mend the path." if _names_a_file(word) else ""
@@ -112,7 +112,7 @@ class Reader(Struct, frozen=True):
         return ""
 
 
-def _import_words(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+def import_words(text: str, first_line: int) -> Iterator[tuple[int, str]]:
     """Each `@word` outside code, with its line."""
     if "@" not in text:
         return

@@ -24,17 +24,17 @@ class HeaderCache:
             version, entries = msgspec.json.decode(path.read_bytes(), type=tuple[str, _Entries])
             self._old = entries if version == __version__ else {}
 
-    def header(self, file: os.DirEntry[str]) -> Header:
+    def header(self, file: str) -> Header:
         try:
-            status = file.stat()
+            status = os.stat(file)  # noqa: PTH116 - thousands of Paths would slow each start
         except OSError:
-            return read_header(Path(file.path))
+            return read_header(Path(file))
         stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
-        entry = self._old.get(file.path)
+        entry = self._old.get(file)
         if entry is None or entry[:3] != stamp:
-            entry = (*stamp, read_header(Path(file.path)))
+            entry = (*stamp, read_header(Path(file)))
         if entry[3].name:  # a failure to read may pass
-            self._new[file.path] = entry
+            self._new[file] = entry
         return entry[3]
 
     def save(self) -> None:

@@ -1,12 +1,11 @@
-"""Finding skills below a folder. Paths are plain strings here: thousands are walked at each start."""
+"""Finding skills below a folder: the one definition for loading, installing, scanning and converting."""
 
 import os
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from keryx.core.notice import Notice, Notify, ignore
-from keryx.home.files import real_path
+from keryx.home.walk import Folders, Node, Seen, node_at
 
 SKILL_FILE = "SKILL.md"
 CATEGORY_FILE = "DESCRIPTION.md"
@@ -16,37 +15,46 @@ SKIPPED_FOLDERS = frozenset(
     | {".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 )
 
-Seen = set[tuple[int, int]]
-
 
 def find_skills(root: Path, notify: Notify = ignore) -> list[Path]:
     """Every folder at or below `root` that holds a SKILL.md, each once, however it is linked."""
-    return sorted(root / place for place, file in walk(root, notify, set()) if file.name == SKILL_FILE)
+    return sorted(root / place for place, file in walk(root, notify, set()) if file.endswith(SKILL_FILE))
 
 
-def walk(root: Path, notify: Notify, seen: Seen) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Each SKILL.md and DESCRIPTION.md, with its folder's path below `root`.
+def walk(root: Path, notify: Notify, seen: Seen) -> Iterator[tuple[str, str]]:
+    """Each SKILL.md and DESCRIPTION.md, after its folder's path below `root`."""
+    folders, top = Folders(notify), node_at(root)
+    if not (top and top.is_dir):
+        if os.path.lexists(root):
+            notify(Notice("not searched for skills: it is not a folder. Mend or remove it.", root))
+        return
+    start = len(top.path.rstrip(os.sep)) + 1
+    for folder in skill_folders(folders, top, seen):
+        children = folders.children(folder)
+        for name, node in children.items():
+            if name not in (SKILL_FILE, CATEGORY_FILE):
+                if SKILL_FILE not in children and (mistake := why_missed(name, node)):
+                    notify(Notice(f"not loaded: {mistake}", Path(node.path)))
+            elif (shown := folder.path.encode(errors="replace").decode()) != folder.path:
+                notify(Notice("not loaded: its name is not UTF-8. Rename the folder.", Path(shown)))
+            else:
+                yield folder.path[start:].replace(os.sep, "/"), node.path
 
-    Links come last, so that a skill is known by its own place rather than by an alias.
-    """
-    folders = deque([(str(root), "")] if os.path.lexists(root) else [])
-    links: deque[tuple[str, str]] = deque()
-    while folders or links:
-        folder, place = (folders or links).popleft()
-        entries = _entries(folder, seen, notify)
-        is_skill = SKILL_FILE in entries
-        for name in sorted(entries):
-            entry = entries[name]
-            if name in (SKILL_FILE, CATEGORY_FILE):
-                yield place, entry
-            elif name in SKIPPED_FOLDERS or (is_skill and name in SUPPORT_FOLDERS):
-                continue
-            elif name.lower() == "skill.md" and not is_skill:
-                notify(Notice(f"not loaded. Rename it to {SKILL_FILE}.", Path(entry.path)))
-            elif entry.is_dir(follow_symlinks=False):
-                folders.append((entry.path, f"{place}/{name}" if place else name))
-            elif entry.is_symlink() and _leads_on(Path(entry.path), ignore if is_skill else notify):
-                links.append((entry.path, f"{place}/{name}" if place else name))
+
+def skill_folders(folders: Folders, top: Node, seen: Seen | None = None) -> Iterator[Node]:
+    """Every folder that is a skill or may hold one."""
+    return folders.below(top, _may_hold_skills, seen)
+
+
+def why_missed(name: str, node: Node) -> str:
+    """For an entry outside any skill that looks meant as one, the cause and the remedy."""
+    if name.lower() == "skill.md":
+        return f"the name must be {SKILL_FILE}. Rename it."
+    if node.is_link and not os.path.exists(node.path):  # noqa: PTH110 - Path's raises where access is denied
+        return "the link's target is missing. Mend or remove the link."
+    if name in SKIPPED_FOLDERS and os.path.lexists(f"{node.path}/{SKILL_FILE}"):
+        return "folders of this name are not searched for skills. Rename it."
+    return ""
 
 
 def skill_files(folder: Path) -> list[Path]:
@@ -64,26 +72,5 @@ def skill_files(folder: Path) -> list[Path]:
     return sorted(files)
 
 
-def _entries(folder: str, seen: Seen, notify: Notify) -> dict[str, os.DirEntry[str]]:
-    try:
-        folder.encode()
-        status = os.stat(folder)  # noqa: PTH116
-        if (status.st_dev, status.st_ino) in seen:
-            return {}
-        seen.add((status.st_dev, status.st_ino))
-        with os.scandir(folder) as entries:
-            return {entry.name: entry for entry in entries}
-    except UnicodeEncodeError:
-        shown = Path(folder.encode(errors="replace").decode())
-        notify(Notice("not searched for skills: its name is not UTF-8. Rename the folder.", shown))
-    except OSError as error:
-        notify(Notice(f"not searched for skills: {error.strerror}. Mend or remove it.", Path(folder)))
-    return {}
-
-
-def _leads_on(link: Path, notify: Notify) -> bool:
-    """A link to one of its own parents is a loop, and would also bring in all of that parent."""
-    if not os.path.exists(link):  # noqa: PTH110 - Path.exists raises where access is denied
-        notify(Notice("not loaded: the link's target is missing. Mend or remove the link.", link))
-        return False
-    return link.is_dir() and not real_path(link.parent).is_relative_to(real_path(link))
+def _may_hold_skills(name: str, _: Node, siblings: Container[str]) -> bool:
+    return name not in SKIPPED_FOLDERS and not (name in SUPPORT_FOLDERS and SKILL_FILE in siblings)

@@ -19,7 +19,7 @@ from keryx.home.paths import Home
 from keryx.home.scanner import scan
 from keryx.home.secret_files import has_secret_name
 from keryx.home.skills.check import MAX_NAME, is_valid_name
-from keryx.home.skills.discovery import SKILL_FILE, find_skills, skill_files
+from keryx.home.skills.discovery import SKILL_FILE, SKIPPED_FOLDERS, find_skills, skill_files
 from keryx.home.skills.edits import free_folder
 from keryx.home.skills.header import Header, read_header
 from keryx.home.skills.library import Library, slash_name
@@ -144,6 +144,12 @@ class Installer(Struct, frozen=True):
         return found
 
     def _files(self, folder: Path, source: Path) -> Iterator[File]:
+        for name in sorted(SKIPPED_FOLDERS - {".git", "__pycache__"}):
+            if (folder / name).exists():
+                cause = "folders of this name are not installed"
+                self.notify(
+                    Notice(f"left out: {cause}. Copy it by hand if the skill needs it.", folder / name)
+                )
         for path in skill_files(folder):
             if self._is_copied(path, source):
                 executable = bool(path.stat().st_mode & 0o100)
@@ -155,7 +161,7 @@ class Installer(Struct, frozen=True):
             cause = "it is a link that leads out of the source"
         elif not real.is_file():
             cause = "it is not a regular file"
-        elif has_secret_name(real.relative_to(inside)):
+        elif has_secret_name(real.relative_to(inside), databases=False):
             cause = "files with such a name hold secrets"
         else:
             return True

@@ -13,8 +13,9 @@ from keryx.core.notice import Notice, Notify
 from keryx.home.config import Config, lookup
 from keryx.home.paths import Home
 from keryx.home.skills.cache import HeaderCache
-from keryx.home.skills.discovery import SKILL_FILE, Seen, walk
+from keryx.home.skills.discovery import SKILL_FILE, walk
 from keryx.home.skills.header import Header, names
+from keryx.home.walk import Seen
 
 BUILT_IN = "built-in"  # the category that Keryx's own skills are copied to
 
@@ -126,11 +127,11 @@ def _read(home: Home, config: Config, categories: dict[str, str], notify: Notify
             notify(Notice(f"`skills.external_dirs` names {root}, which is missing. Mend it.", config.path))
         for place, file in walk(root, notify, seen):
             header = cache.header(file)
-            if header.name and file.name == SKILL_FILE:
+            if header.name and file.endswith(SKILL_FILE):
                 yield Skill(header.name, root, place, header)
                 continue
             for message, line in header.problems:
-                notify(Notice(message, Path(file.path), line))
+                notify(Notice(message, Path(file), line))
             if header.description and place:
                 categories.setdefault(place, header.description)
     cache.save()

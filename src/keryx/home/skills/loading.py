@@ -16,7 +16,7 @@ from keryx.home.skills.discovery import skill_files
 from keryx.home.skills.library import Skill
 
 FILES_NAMED = 60
-_FOLDER_VARIABLES = ("${HERMES_SKILL_DIR}", "${CLAUDE_SKILL_DIR}", "{baseDir}")
+FOLDER_VARIABLES = {"hermes": "${HERMES_SKILL_DIR}", "claude": "${CLAUDE_SKILL_DIR}", "openclaw": "{baseDir}"}
 
 
 class Loaded(Struct, frozen=True, omit_defaults=True):
@@ -42,7 +42,7 @@ def load_skill(skill: Skill, config: Config, session_id: str, notify: Notify) ->
     warn(front.body, skill.path, notify, front.body_line)
     body = front.body.strip() or skill.description
     if config.get("skills.template_vars", bool, True):
-        for variable in _FOLDER_VARIABLES:
+        for variable in FOLDER_VARIABLES.values():
             body = body.replace(variable, str(skill.folder))
         body = body.replace("${HERMES_SESSION_ID}", session_id)
     if config.get("skills.inline_shell", bool, False) and re.search("!`[^`\n]+`", body):

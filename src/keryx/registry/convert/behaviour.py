@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from keryx.home.config import lookup
+from keryx.home.skills.loading import FOLDER_VARIABLES as FOLDER_VARIABLES
 from keryx.registry.convert.header import LIMITS, Fields, as_text
 
-FOLDER_VARIABLES = {"hermes": "${HERMES_SKILL_DIR}", "claude": "${CLAUDE_SKILL_DIR}", "openclaw": "{baseDir}"}
 HERMES_INDEX_WIDTH = 60
 
-# field: (where it works after conversion, what is lost elsewhere)
+# field: (the tool that reads it, what is lost elsewhere)
 _FIELDS = {
     "platforms": ("hermes", "it is offered on every system"),
     "environments": ("hermes", "it is offered in every environment"),
@@ -22,16 +23,30 @@ _FIELDS = {
     "metadata.hermes.fallback_for_tools": ("hermes", "it is always offered"),
     "metadata.hermes.fallback_for_toolsets": ("hermes", "it is always offered"),
     "metadata.hermes.config": ("hermes", "its settings are not supplied"),
-    "metadata.openclaw.os": ("", "it is offered on every system"),
-    "metadata.openclaw.requires": ("", "nothing checks them"),
-    "metadata.clawdbot.os": ("", "it is offered on every system"),
-    "metadata.clawdbot.requires": ("", "nothing checks them"),
-    "disable-model-invocation": ("", "the model may start the skill unasked"),
-    "user-invocable": ("", "it is listed as a command"),
-    "context": ("", "it runs in the main conversation"),
-    "hooks": ("", "they do not run"),
-    "model": ("", "it runs on the current model"),
+    "metadata.openclaw.os": ("openclaw", "it is offered on every system"),
+    "metadata.openclaw.requires": ("openclaw", "nothing checks them"),
+    "metadata.clawdbot.os": ("openclaw", "it is offered on every system"),
+    "metadata.clawdbot.requires": ("openclaw", "nothing checks them"),
+    "disable-model-invocation": ("claude", "the model may start the skill unasked"),
+    "user-invocable": ("claude", "it is listed as a command"),
+    "context": ("claude", "it runs in the main conversation"),
+    "hooks": ("claude", "they do not run"),
+    "model": ("claude", "it runs on the current model"),
+    "effort": ("claude", "it runs at the current effort"),
+    "agent": ("claude", "no subagent is chosen"),
+    "paths": ("claude", "it is offered whatever the files in hand"),
+    "shell": ("claude", "no shell is chosen"),
+    "arguments": ("claude", "they are not filled in"),
+    "argument-hint": ("claude", "the hint is not shown"),
+    "when_to_use": ("claude", "only the description says when to use it"),
 }
+_KERYX_ONLY = ("disable-model-invocation", *FOLDER_VARIABLES.values())  # of what Hermes lacks
+
+
+def own_fields(fields: Fields, target: str) -> list[str]:
+    """The top-level fields in use that this tool reads, beyond the standard's."""
+    used = (name for name, (tool, _) in _FIELDS.items() if tool == target and _is_set(fields, name))
+    return list(dict.fromkeys(name.partition(".")[0] for name in used))
 
 
 def variable_swap(body: str, target: str) -> tuple[str, str] | None:
@@ -43,13 +58,18 @@ def variable_swap(body: str, target: str) -> tuple[str, str] | None:
 
 def losses(fields: Fields, body: str, target: str) -> Iterator[str]:
     """`body` is the text as it will be written."""
-    there = "in a flat skill" if target == "flat" else f"in {target}"
+
+    def there(name: str) -> str:
+        if target == "hermes" and name in _KERYX_ONLY:
+            return "in Hermes itself (Keryx honours it)"
+        return "in a flat skill" if target == "flat" else f"in {target}"
+
     for name, (tool, effect) in _FIELDS.items():
         if tool != target and _is_set(fields, name):
-            yield f"`{name}` has no effect {there}: {effect}."
+            yield f"`{name}` has no effect {there(name)}: {effect}."
     for variable in (*FOLDER_VARIABLES.values(), "${HERMES_SESSION_ID}", "$ARGUMENTS"):
         if variable in body and not _fills(target, variable):
-            yield f"{variable} stays as it is {there}. Reword the text that uses it."
+            yield f"{variable} stays as it is {there(variable)}. Reword the text that uses it."
     runs_inline = re.search(r"(?<![^\s(])!`[^`\n]+`", body)
     description = as_text(fields.get("description")).strip()
     if target == "hermes":
@@ -73,8 +93,6 @@ def _fills(target: str, variable: str) -> bool:
 
 
 def _is_set(fields: Fields, name: str) -> bool:
-    value: object = fields
-    for key in name.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
+    value = lookup(fields, name)
     default = "true" if name == "user-invocable" else "false"
     return bool(value) and str(value).lower() != default

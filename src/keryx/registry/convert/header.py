@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def standard_fields(fields: Fields, name: str, body: str) -> Fields:
+def _standard_fields(fields: Fields, name: str, body: str) -> Fields:
     """What the standard allows. Other plain values move under `metadata`; nested ones have no place."""
     flat = {key: as_text(fields.get(key)).strip() for key in TEXT_FIELDS} | {"name": name}
     if not flat["description"]:
@@ -73,13 +74,20 @@ def standard_fields(fields: Fields, name: str, body: str) -> Fields:
     return {key: value for key, value in {**flat, "metadata": plain}.items() if value}
 
 
-def standard_header(header: str, fields: Fields) -> str:
-    """The header itself if it says just this and any strict reader takes it; otherwise a new one."""
-    said = {key: text.strip() if isinstance(text, str) else text for key, text in read_fields(header).items()}
-    if said == fields and _is_strict(header.replace("\r\n", "\n")):
+def flat_header(header: str, name: str, body: str, kept: Collection[str] = ()) -> str:
+    """A header that any strict reader takes, apart from the `kept` fields, which stay as they were typed.
+
+    It is the header itself if that needs no change.
+    """
+    own = {key: block for key, block in _blocks(header)[1] if key in kept}
+    rest = _patched(header, dict.fromkeys(own, ""), []) if own else header
+    given = read_fields(rest)
+    fields = {key: value for key, value in _standard_fields(given, name, body).items() if key not in own}
+    said = {key: text.strip() if isinstance(text, str) else text for key, text in given.items()}
+    if said == fields and _is_strict(rest.replace("\r\n", "\n")):
         return header
-    text = f"---\n{''.join(_render(key, value) for key, value in fields.items())}---\n"
-    return text.replace("\n", _line_end(header))
+    blocks = [*(_render(key, value) for key, value in fields.items()), *own.values()]
+    return re.sub(r"\r?\n", _line_end(header), f"---\n{''.join(blocks)}---\n")
 
 
 def carry_edits(original: str, exported: str, edited: str) -> str:
@@ -87,7 +95,8 @@ def carry_edits(original: str, exported: str, edited: str) -> str:
     own, before, after = read_fields(original), read_fields(exported), read_fields(edited)
     changes = _differences(before, after)
     inner: Fields = {}
-    if "metadata" in changes and isinstance(changes["metadata"], dict | None):
+    was_kept = isinstance(own.get("metadata"), dict) and own["metadata"] == before.get("metadata")
+    if "metadata" in changes and isinstance(changes["metadata"], dict | None) and not was_kept:
         del changes["metadata"]
         for key, value in _differences(_metadata(before), _metadata(after)).items():
             was_moved = key in own and key not in STANDARD_FIELDS and key not in _metadata(own)

@@ -11,16 +11,15 @@ from msgspec import Struct, structs
 from keryx.core.notice import Notice, Notify
 from keryx.home.files import decode
 from keryx.home.skills.discovery import SKILL_FILE
-from keryx.registry.convert.behaviour import HERMES_INDEX_WIDTH, losses, variable_swap
+from keryx.registry.convert.behaviour import HERMES_INDEX_WIDTH, losses, own_fields, variable_swap
 from keryx.registry.convert.header import (
     MAX_NAME,
     Fields,
     as_text,
+    flat_header,
     read_fields,
     slug,
     split_header,
-    standard_fields,
-    standard_header,
 )
 from keryx.registry.convert.origin import ORIGIN_FILE, Codec, Origin
 from keryx.registry.convert.source import File, Skill
@@ -88,16 +87,19 @@ def _flatten(skill: Skill, name: str, target: str, notify: Notify) -> Converted:
     document = decode(original.data, path)
     header, body = split_header(document)
     fields = read_fields(header)
-    flat_header = standard_header(header, standard_fields(fields, name, body))
+    exported = flat_header(header, name, body, kept := own_fields(fields, target))
+    if kept:
+        listed = ", ".join(f"`{field}`" for field in kept)
+        notify(Notice(f"keeps {listed} for {target}. Only `--to flat` holds to the standard alone.", path))
     if swap := variable_swap(body, target):
         body = body.replace(*swap)
         notify(Notice(f"{swap[0]} becomes {swap[1]}. Converting back restores it.", path))
     for loss in losses(fields, body, target):
         notify(Notice(loss, path))
-    flat = (flat_header + body).encode()
+    flat = (exported + body).encode()
     codec = cast(Codec, document.codec)
     origin = Origin(
-        1, str(skill.folder), name, header, flat_header, codec, document.bom, swap, skill.descriptions
+        1, str(skill.folder), name, header, exported, codec, document.bom, swap, skill.descriptions
     )
     if document.damage:
         notify(document.damage)

@@ -11,12 +11,14 @@ from msgspec import Struct
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice, Notify
 from keryx.home.files import read_bytes, real_path
-from keryx.home.secret_files import is_secret_file
-from keryx.home.skills.discovery import CATEGORY_FILE, SKILL_FILE
+from keryx.home.secret_files import has_secret_name, is_secret_file
+from keryx.home.skills.discovery import CATEGORY_FILE, SKILL_FILE, skill_folders, why_missed
+from keryx.home.walk import Folders, Node, node_at
 from keryx.registry.convert.origin import ORIGIN_FILE, read_origin
-from keryx.registry.walk import Folders, Node, node_at
 
-BOOKKEEPING = frozenset({".git", ".hub", ".archive", ".usage.json", ".bundled_manifest", ".DS_Store"})
+BOOKKEEPING = frozenset(
+    {".git", ".hub", ".archive", ".usage.json", ".usage.json.lock", ".bundled_manifest", ".DS_Store"}
+)
 
 
 class File(NamedTuple):
@@ -35,15 +37,15 @@ class Skill(Struct):
         return {name: hashlib.sha256(file.data).hexdigest() for name, file in self.files.items()}
 
 
-def read_tree(source: Path, notify: Notify, skip: Path | None = None) -> list[Skill]:
-    """`skip` is an output folder that may lie inside the source."""
+def read_tree(source: Path, notify: Notify, lose: Notify, skip: Path | None = None) -> list[Skill]:
+    """`lose` hears of each skill, or part of one, that is left out. `skip` is the output folder."""
     top = node_at(source)
     if top is None or not top.is_dir:
         raise KeryxError(f"{source} is not a folder. Name a skill's folder, or a folder of skills.")
-    folders = Folders(notify)
+    folders = Folders(lose)
     left_out = skip if skip and not real_path(source).is_relative_to(skip) else None
     walked = [
-        n for n in folders.skill_folders(top) if not (left_out and Path(n.real).is_relative_to(left_out))
+        n for n in skill_folders(folders, top) if not (left_out and Path(n.real).is_relative_to(left_out))
     ]
     places = {Path(node.path): node for node in walked if SKILL_FILE in folders.children(node)}
     if not places:
@@ -61,11 +63,12 @@ def read_tree(source: Path, notify: Notify, skip: Path | None = None) -> list[Sk
             for skill in [skill for skill in skills if folder in skill.source.parents] or skills[:1]:
                 skill.descriptions[path.relative_to(root).as_posix()] = read_bytes(path)
     for node in categories.values():
-        _report_strays(Path(node.path), folders.children(node), notify)
+        _report_strays(Path(node.path), folders.children(node), notify, lose)
     return skills
 
 
 def read_skill(top: Node, root: Path, folders: Folders, notify: Notify, others: Container[str] = ()) -> Skill:
+    """What is left out goes to the notices of `folders`."""
     source = Path(top.path)
     skill = Skill(source, PurePosixPath(source.relative_to(root).as_posix()), {}, [], {})
     _collect(skill, top, Path(top.real), folders, notify, others)
@@ -91,8 +94,10 @@ def _collect(
         relative = path.relative_to(skill.source).as_posix()
         if name in BOOKKEEPING:
             continue
-        if problem := _refusal(node, relative, inside, others):
-            notify(Notice(problem, path))
+        if problem := _refusal(node, relative, inside):
+            folders.notify(Notice(f"left out: {problem}", path))
+        elif node.real in others:
+            notify(Notice("a skill inside another: it is converted as a skill of its own.", path))
         elif node.is_dir:
             _collect(skill, node, inside, folders, notify, others)
         else:
@@ -101,18 +106,16 @@ def _collect(
                 notify(Notice("this link becomes a copy of its target.", path))
 
 
-def _refusal(node: Node, relative: str, inside: Path, others: Container[str]) -> str | None:
-    if is_secret_file(Path(node.path)):
-        return "left out: a file of this name may hold secrets. Copy it yourself if the skill needs it."
-    if node.is_link and relative != SKILL_FILE and not Path(node.real).is_relative_to(inside):
-        return "left out: the link leads out of the skill. Replace it with a copy to take it along."
-    if node.is_link and node.is_dir:
-        return "left out: a link to a folder. Replace it with a copy to take it along."
-    if node.real in others:
-        return "a skill inside another: it is converted as a skill of its own."
-    if not node.is_dir and not Path(node.real).is_file():
-        return "left out: not a regular file, or a link whose target is missing."
-    return None
+def _refusal(node: Node, relative: str, inside: Path) -> str:
+    target = Path(node.real)
+    is_inside = target.is_relative_to(inside)
+    if node.is_link and relative != SKILL_FILE and not is_inside:
+        return "the link leads out of the skill. Replace it with a copy to take it along."
+    if node.is_dir:
+        return "a link to a folder. Replace it with a copy to take it along." if node.is_link else ""
+    if has_secret_name(target.relative_to(inside), databases=False) if is_inside else is_secret_file(target):
+        return "a file of this name may hold secrets. Copy it yourself if the skill needs it."
+    return "" if target.is_file() else "not a regular file, or a link whose target is missing."
 
 
 def _upward(path: Path) -> list[Path]:
@@ -130,8 +133,13 @@ def _is_hermes_skills(folder: Path) -> bool:
     return folder.name == "skills" and marked
 
 
-def _report_strays(folder: Path, children: dict[str, Node], notify: Notify) -> None:
-    known = {*BOOKKEEPING, CATEGORY_FILE}
-    if names := [name for name, node in children.items() if not node.is_dir and name not in known]:
+def _report_strays(folder: Path, children: dict[str, Node], notify: Notify, lose: Notify) -> None:
+    names = []
+    for name, node in children.items():
+        if mistake := why_missed(name, node):
+            lose(Notice(f"left out: {mistake}", Path(node.path)))
+        elif not (node.is_dir or name in BOOKKEEPING or name == CATEGORY_FILE):
+            names.append(name)
+    if names:
         shown = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
         notify(Notice(f"not converted, being part of no skill: {shown}.", folder))

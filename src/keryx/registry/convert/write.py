@@ -12,10 +12,10 @@ from keryx.home.files import real_path, write_atomic
 from keryx.home.history import History
 from keryx.home.paths import Home
 from keryx.home.skills.discovery import SKILL_FILE
+from keryx.home.walk import Folders, node_at
 from keryx.registry.convert.layouts import Converted, to_flat, to_hermes
 from keryx.registry.convert.origin import ORIGIN_FILE
 from keryx.registry.convert.source import File, read_tree
-from keryx.registry.walk import Folders, node_at
 
 
 class Outcome(Struct, frozen=True):
@@ -23,6 +23,7 @@ class Outcome(Struct, frozen=True):
     source: Path
     path: Path
     status: Literal["new", "changed", "unchanged"]
+    left_out: list[Path]
 
 
 class Plan(Struct):
@@ -31,6 +32,7 @@ class Plan(Struct):
     files: dict[Path, File | None] = {}  # only what differs; None deletes
     folders: list[Path] = []
     overwrites: list[Path] = []
+    left_out: list[Path] = []  # skills, and parts of skills
 
     def add(self, path: Path, file: File | None) -> bool:
         """Whether anything has to change for `path` to hold `file`."""
@@ -53,9 +55,14 @@ def plan_conversion(source: Path, target: str, out: Path, notify: Notify) -> Pla
     """`target` is "hermes", "flat" or the name of a tool that reads flat skills."""
     if real_path(source) == real_path(out):
         raise KeryxError(f"{out} is both the source and the output. Choose another folder with --out.")
-    skills = read_tree(source, notify, skip=real_path(out))
-    converted = to_hermes(skills, notify) if target == "hermes" else to_flat(skills, target, notify)
     plan = Plan(out)
+
+    def lose(notice: Notice) -> None:
+        plan.left_out.append(notice.path or source)
+        notify(notice)
+
+    skills = read_tree(source, notify, lose, skip=real_path(out))
+    converted = to_hermes(skills, notify) if target == "hermes" else to_flat(skills, target, notify)
     for skill in converted:
         _add_skill(plan, skill, notify)
     for name, data in _descriptions(converted, notify).items():
@@ -84,10 +91,11 @@ def carry_out(plan: Plan, home: Home) -> None:
 def _add_skill(plan: Plan, skill: Converted, notify: Notify) -> None:
     folder = plan.out / skill.folder
     files = {ORIGIN_FILE: None, **skill.files}  # an older export's note would be wrong for this skill
+    left_out = [path for path in plan.left_out if path.is_relative_to(skill.source)]
     if real_path(folder) == real_path(skill.source):
         # Installers link one copy into several tools. Writing through the link would change the source.
         notify(Notice(f"left as it is: {folder} is this same folder.", skill.source))
-        plan.outcomes.append(Outcome(skill.name, skill.source, folder, "unchanged"))
+        plan.outcomes.append(Outcome(skill.name, skill.source, folder, "unchanged", []))
         return
     changed = [name for name, file in files.items() if plan.add(folder / name, file)]
     plan.folders += [folder / name for name in skill.empty_folders]
@@ -97,7 +105,7 @@ def _add_skill(plan: Plan, skill: Converted, notify: Notify) -> None:
     status: Literal["new", "changed", "unchanged"] = (
         "new" if not existed else "changed" if changed else "unchanged"
     )
-    plan.outcomes.append(Outcome(skill.name, skill.source, folder, status))
+    plan.outcomes.append(Outcome(skill.name, skill.source, folder, status, left_out))
 
 
 def _report_leftovers(folder: Path, written: set[str], notify: Notify) -> None:

@@ -1,16 +1,18 @@
-"""Listing folders once each, safe from link loops. Paths are strings: a rescan is mostly this file."""
+"""Listing folders once each, safe from link loops. Paths are strings: thousands are walked at each start."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Container, Iterator
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from keryx.core.notice import Notice, Notify
-from keryx.home.skills.discovery import SKILL_FILE, SKIPPED_FOLDERS, SUPPORT_FOLDERS
+
+Seen = set[tuple[int, int]]
 
 
-class Node(NamedTuple):
+class Node(Struct, frozen=True, gc=False):
     path: str  # as it was reached
     real: str
     is_dir: bool
@@ -40,15 +42,16 @@ class Folders:
             listing = self._listings[folder.path] = self._list(folder) if folder.is_dir else {}
         return listing
 
-    def below(self, top: Node, enter: Callable[[str, Node, Container[str]], bool]) -> Iterator[Node]:
+    def below(
+        self, top: Node, enter: Callable[[str, Node, Container[str]], bool], seen: Seen | None = None
+    ) -> Iterator[Node]:
         """`top` and the folders under it, each once, and by its own name rather than a link's."""
-        seen: set[str] = set()
-        plain, links = deque([top]), deque[Node]()
+        seen = set() if seen is None else seen
+        plain, links = deque([top] if top.is_dir else []), deque[Node]()
         while plain or links:
             folder = (plain or links).popleft()
-            if folder.real in seen or not folder.is_dir:
+            if not _is_new(folder, seen):
                 continue
-            seen.add(folder.real)
             yield folder
             children = self.children(folder)
             for name, child in children.items():
@@ -57,10 +60,6 @@ class Folders:
                         plain.append(child)
                     elif not Path(folder.real).is_relative_to(child.real):  # not back up the tree
                         links.append(child)
-
-    def skill_folders(self, top: Node) -> Iterator[Node]:
-        """Every folder that is a skill or may hold one."""
-        return self.below(top, _may_hold_skills)
 
     def _list(self, folder: Node) -> dict[str, Node]:
         listing = {}
@@ -78,5 +77,12 @@ class Folders:
         return dict(sorted(listing.items())) if len(listing) > 1 else listing
 
 
-def _may_hold_skills(name: str, _: Node, siblings: Container[str]) -> bool:
-    return name not in SKIPPED_FOLDERS and not (name in SUPPORT_FOLDERS and SKILL_FILE in siblings)
+def _is_new(folder: Node, seen: Seen) -> bool:
+    """By inode, which also sees through Windows junctions and another spelling of a name."""
+    try:
+        status = os.stat(folder.path)  # noqa: PTH116
+    except OSError:
+        return True  # listing it gives the notice
+    is_new = (status.st_dev, status.st_ino) not in seen
+    seen.add((status.st_dev, status.st_ino))
+    return is_new

@@ -175,6 +175,16 @@ def test_undo_keeps_what_was_said_since(keryx, user_dir, home, migrate):
     assert conversations(home / "profiles/ops") == ["Talk with ops"]
 
 
+def test_a_redo_does_not_put_an_old_copy_over_a_continued_conversation(keryx, user_dir, migrate):
+    with ModelServer() as server:
+        json_install(user_dir, server.url)
+        keryx("undo", migrate()["change"])
+        change = migrate("--migrate-secrets")["change"]
+        keryx("-r", "Talk with main", "-z", "And the egret?")
+    keryx("undo", keryx.json("undo", change)["id"])
+    assert "And the egret?" in keryx("sessions", "show", "Talk with main").stdout
+
+
 def test_a_run_that_stopped_before_the_files_is_finished_by_the_next(source, migrate, home, monkeypatch):
     def interrupt(*_):
         raise SystemExit

@@ -22,9 +22,9 @@ from keryx.migrate.persona import move_rules, move_soul
 from keryx.migrate.plan import Move, Options, Plan, content_of
 from keryx.migrate.settings import list_leftovers, move_channels, move_servers, move_zone
 from keryx.migrate.skills import move_skills
+from keryx.migrate.storing import store_once
 from keryx.migrate.vault import Vault
-from keryx.store.entries import Dated
-from keryx.store.sessions import SessionInfo, Store
+from keryx.store.sessions import Store
 
 
 def make_plan(install: Install, home: Home, options: Options) -> Plan:
@@ -98,7 +98,7 @@ def carry_out(plan: Plan) -> Change | None:
             with closing(Store(home.state_db)) as store:
                 for _, info, messages in (each for each in plan.conversations if each[0] is home):
                     home.create()
-                    if _store(store, info, messages):
+                    if store_once(store, info, messages):
                         added.append((home, info.id))
         return _write_files(plan)
     except (OSError, KeryxError):
@@ -106,16 +106,6 @@ def carry_out(plan: Plan) -> Change | None:
             with closing(Store(home.state_db)) as store:
                 store.delete(session_id)
         raise
-
-
-def _store(store: Store, info: SessionInfo, messages: Dated) -> bool:
-    if store.import_session(info, messages):
-        return True
-    stored = store.messages(info.id)  # by a run that was interrupted, and perhaps before the last words
-    if len(stored) >= len(messages) or stored != [message for _, message in messages[: len(stored)]]:
-        return False
-    store.delete(info.id)
-    return store.import_session(info, messages)
 
 
 def _write_files(plan: Plan) -> Change | None:

@@ -11,6 +11,7 @@ from keryx.home.history import Change, History
 from keryx.home.paths import Home
 from keryx.home.profiles.manage import delete_profile
 from keryx.migrate.ledger import Ledger, decode_ledger, home_named, ledger_path
+from keryx.migrate.storing import store_once
 from keryx.store.sessions import Store
 
 # What merely running Keryx leaves in a home.
@@ -65,8 +66,7 @@ def _transfer(source: Path, target: Path, counts: dict[str, int], notify: Notify
             if len(entries) > count or len(old.messages(session_id)) != count:
                 notify(Notice(f"conversation {session_id} is kept, since it was continued here.", source))
                 continue
-            new.delete(session_id)
-            new.import_session(info, [(entry.timestamp, entry.message) for entry in entries])
+            store_once(new, info, [(entry.timestamp, entry.message) for entry in entries])
             old.delete(session_id)
             yield True
 

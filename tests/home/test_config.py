@@ -125,3 +125,22 @@ def test_path_and_edit(keryx, config):
     assert keryx("config", "path").stdout == f"{config}\n"
     keryx("config", "edit", env={"EDITOR": "sed -i s/1/2/"})
     assert config.read_text() == "a: 2\n"
+
+
+def test_a_config_as_hermes_dumps_it_starts_quietly_and_changes_by_one_line(keryx, server, config):
+    wrapped = "  system_prompt: 'Réponds en français: be brief,\n    and kind. '\n"
+    text = config.read_text() + (
+        f"agent:\n{wrapped}  max_turns: 90\nproviders: {{}}\ncontext_file_max_chars: null\ntimezone: ''\n"
+        "platform_toolsets:\n  cli:\n    - file\n    - tts\n_config_version: 33\n\n# ── Security ──\n"
+    )
+    config.write_text(text)
+    assert keryx("-z", "hi").stderr == ""
+    keryx("config", "set", "agent.max_turns", "5")
+    assert config.read_text() == text.replace("max_turns: 90", "max_turns: 5")
+
+
+def test_a_value_shared_through_an_anchor_is_not_changed_twice(keryx, config):
+    config.write_text(text := "one: &both {size: 1}\ntwo: *both\n")
+    assert "&anchor" in keryx("config", "set", "one.size", "2", code=1).stderr
+    keryx("config", "set", "two.size", "2")
+    assert config.read_text() == text.replace(" *both", "\n  size: 2")

@@ -77,8 +77,10 @@ def unset(key: str) -> None:
     """Remove a key from config.yaml, so that its default applies."""
     home, settings = home_and_config()
     if lookup(settings.data, key) is None:
-        raise KeryxError(f"`{key}` is not set in {home.config}.")
+        elsewhere = f" Delete its line from {home.env}." if key in settings.dotenv else ""
+        raise KeryxError(f"`{key}` is not set in {home.config}.{elsewhere}")
     set_config(home, {key: UNSET}, f"config: unset {key}")
+    echo(f"Removed {key} from {home.config}")
 
 
 @config.command()

@@ -53,7 +53,7 @@ class Config:
 
 
 def load_config(home: Home, notify: Notify, environ: Mapping[str, str] = os.environ) -> Config:
-    dotenv = _load_dotenv(home.env, notify)
+    dotenv = parse_dotenv(read_text(home.env, notify), home.env, notify)
     env = {**environ, **dotenv}
     document = read_document(home.config)
     if document.damage:
@@ -77,8 +77,7 @@ def lookup(data: Any, key: str) -> Any:
     return data
 
 
-def _load_dotenv(path: Path, notify: Notify) -> dict[str, str]:
-    text = read_text(path, notify)
+def parse_dotenv(text: str, path: Path, notify: Notify) -> dict[str, str]:
     if not text:
         return {}
     from dotenv import dotenv_values

@@ -4,7 +4,7 @@ import pytest
 
 from keryx.home.paths import default_root
 from keryx.home.sections import split_sections
-from keryx.home.soul import starter_soul
+from keryx.home.soul import load_soul, starter_soul
 
 
 def notices(keryx):
@@ -117,3 +117,23 @@ def test_case_12_files_as_windows_saves_them(keryx, server, home, encoding):
 def test_the_default_home_on_each_system(user_dir):
     assert default_root({}, "linux") == default_root({}, "darwin") == user_dir / ".hermes"
     assert default_root({"LOCALAPPDATA": str(user_dir / "Local")}, "win32") == user_dir / "Local/hermes"
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        "## Hard Limits\n#1 Be careful\n#general is private\nLAST",
+        "## Hard Limits\n1. Be careful\n2. LAST\n---",
+        "## Hard Limits\nBe careful\nLAST\n---",
+        "**Hard Limits**\nMail:\n- LAST",
+        "**Hard Limits**\n**Ask before paying.**\nLAST",
+        "```ls``` is inline.\n## Hard Limits\nLAST\n```\ncode\n```",
+        "~~~\n```\n~~~\n## Hard Limits\nLAST",
+        "```\nnever closed\n## Hard Limits\nLAST",
+    ],
+)
+def test_case_04_limits_survive_however_they_are_laid_out(home, limits):
+    (home / "SOUL.md").write_text(
+        "# Wren\n" + "Filler.\n" * 100 + f"# More\n{limits}\n" + "- And so on\n" * 30
+    )
+    assert "LAST" in load_soul(home / "SOUL.md", 100, lambda _: None).text

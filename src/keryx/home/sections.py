@@ -10,7 +10,8 @@ from keryx.core.notice import Notice, Notify
 from keryx.core.text import one_line
 from keryx.home.config import Config
 
-_LABEL_LEVEL = 7  # a bold or colon-ended line, which people use as a heading
+_LABEL_LEVEL = 7  # a bold line, which people use as a heading; one ended by a colon is a level lower
+_FENCED = r"(?ms)^[ \t]*(`{3,}+(?=[^`\n]*$)|~{3,}+)[^\n]*\n.*?^[ \t]*\1[`~]*[ \t]*$"
 
 
 class Section(Struct, frozen=True):
@@ -30,10 +31,10 @@ def split_sections(text: str) -> list[Section]:
     lines = re.findall(r"[^\n]*\n|[^\n]+", text)
     starts: dict[int, tuple[str, ...]] = {0: ()}
     above: dict[int, str] = {}
-    fenced = False
-    for index, line in enumerate(lines):
-        fenced ^= line.lstrip().startswith(("```", "~~~"))
-        if not fenced and (heading := _heading(line, "".join(lines[index + 1 : index + 2]))):
+    # A fence that is never closed hides nothing: the limits may come after it.
+    prose = ["", *re.sub(_FENCED, lambda found: "\n" * found[0].count("\n"), text).split("\n"), ""]
+    for index in range(len(lines)):
+        if heading := _heading(*prose[index : index + 3]):
             level, title = heading
             above = {depth: name for depth, name in above.items() if depth < level} | {level: title}
             starts[index] = tuple(above.values())
@@ -75,11 +76,15 @@ def _name(section: Section) -> str:
     return f'"{one_line(section.titles[-1], 40)}"' if section.titles else "the opening"
 
 
-def _heading(line: str, following: str) -> tuple[int, str] | None:
-    if found := re.match(r" {0,3}(#{1,6})[ \t]*([^#\s].*)", line):
+def _heading(previous: str, line: str, following: str) -> tuple[int, str] | None:
+    """A rule that only looks like a heading must not end the section that it stands in."""
+    if found := re.match(r" {0,3}(?!#[a-z\d!])(#{1,6})\s*([^#\s].*)", line):  # not #1 or #general
         return len(found[1]), found[2].strip(" \t#")
-    if line.strip() and line[0] not in "-* " and re.fullmatch(r"(={3,}|-{3,})\s*", following):
-        return 1 + following.startswith("-"), line.strip()
+    if line.rstrip("* \t").endswith((".", "!", "。")):
+        return None
+    underlined = re.match(r"(?!\d+[.)])[^-*\s]", line) and re.fullmatch(r"(={3,}|-{3,})\s*", following)
+    if underlined and (following[0] == "=" or not previous.strip()):  # else it is a line above a rule
+        return 1 + (following[0] == "-"), line.strip()
     if found := re.fullmatch(r"\*\*([^*]{1,60})\*\*:?|(\w[\w ,'&/()-]{1,40}):", line.strip()):
-        return _LABEL_LEVEL, (found[1] or found[2]).rstrip(":")
+        return _LABEL_LEVEL + bool(found[2]), (found[1] or found[2]).rstrip(":")
     return None

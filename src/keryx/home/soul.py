@@ -40,7 +40,7 @@ def holds_limits(section: Section) -> bool:
 def load_soul(path: Path, cap: int, notify: Notify) -> Slot:
     text = read_text(path, notify)
     if not text.strip():
-        if path.is_file() and not text:
+        if text or (path.is_file() and not path.stat().st_size):  # else read_text has said why
             notify(Notice("empty, so the built-in identity is used. `keryx soul init` writes one.", path))
         return Slot("soul", starter_soul())
     warn(text, path, notify)

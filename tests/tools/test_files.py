@@ -121,3 +121,30 @@ def test_the_todo_list_merges_and_survives_a_resume(keryx, server, run):
 
 def test_clarify_with_nobody_there(run):
     assert "Nobody is here" in run(call("clarify", question="Which?"))[0]
+
+
+def test_a_v4a_patch_keeps_odd_line_ends_and_a_moved_files_mode(run, project):
+    (project / "~$a.sh").write_bytes(b"one\r\nbar\rcode\nthree\n")
+    (project / "~$a.sh").chmod(0o755)
+    run(call("patch", patch="*** Update File: ~$a.sh\n*** Move to: b.sh\n-three\n+3\n\n*** End Patch"))
+    assert (project / "b.sh").read_bytes() == b"one\r\nbar\rcode\n3\n"
+    assert (project / "b.sh").stat().st_mode & 0o777 == 0o755
+
+
+def test_a_v4a_patch_is_never_placed_by_guess(run, project):
+    (project / "a.py").write_text("def get_all\ndef get\n")
+    lost, unmarked, _ = run(
+        call("patch", patch="*** Update File: a.py\n@@ def put\n+  lost"),
+        call("patch", patch="*** Add File: b.md\n+# List\n- item"),
+        call("patch", patch="*** Update File: a.py\n@@ def get\n+  here"),
+    )
+    assert "0 lines match" in lost and "starts with +" in unmarked
+    assert (project / "a.py").read_text() == "def get_all\ndef get\n  here\n"
+
+
+def test_listing_everything_honours_gitignore(run, project):
+    for name in (".git/HEAD", "node_modules/a.js", "b.js"):
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).touch()
+    (project / ".gitignore").write_text("node_modules")
+    assert run(call("search_files", pattern="*", target="files")) == [".gitignore\nb.js"]

@@ -1,7 +1,6 @@
 """`keryx setup` and `keryx model`."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,6 +10,7 @@ from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice, ignore
 from keryx.home.config import Config, load_config, lookup
 from keryx.home.config_edit import UNSET, Key, set_config, set_env
+from keryx.home.files import user_path
 from keryx.home.paths import Home
 from keryx.providers.connect import offline_model
 from keryx.providers.endpoint import (
@@ -54,7 +54,7 @@ def model(name: str | None, provider: str | None, as_json: bool) -> None:
     home, config = home_and_config()
     name, provider = (name or "").strip(), (provider or "").strip().lower()
     if provider in ("", LOCAL) and is_model_file(name):
-        name, provider = str(Path(name).expanduser().absolute()), LOCAL
+        name, provider = str(user_path(name).absolute()), LOCAL
     if name or provider:
         if provider not in ("", "auto") and not provider_entry(config, provider):
             known_vendor(config, provider)

@@ -28,6 +28,10 @@ class Document(Struct, frozen=True):
     def text(self) -> str:
         return self.raw.replace("\r\n", "\n").replace("\r", "\n")
 
+    @property
+    def uses_crlf(self) -> bool:
+        return 0 < self.raw.count("\r\n") == self.raw.count("\n")
+
     def check_writable(self) -> None:
         if self.damage:
             raise KeryxError(f"{self.damage} Nothing was written.")
@@ -35,7 +39,7 @@ class Document(Struct, frozen=True):
     def encode(self, text: str) -> bytes:
         """`text` saved the way this file was: same encoding, mark and line ends."""
         self.check_writable()
-        if 0 < self.raw.count("\r\n") == self.raw.count("\n"):
+        if self.uses_crlf:
             text = text.replace("\r\n", "\n").replace("\n", "\r\n")
         return ("\ufeff" * self.bom + text).encode(self.codec)
 
@@ -80,6 +84,11 @@ def read_text(path: Path, notify: Notify) -> str:
     elif not document.raw and path.is_symlink() and not path.exists():
         notify(Notice("not loaded: the link's target is missing. Mend or remove the link.", path))
     return document.text
+
+
+def user_path(name: str) -> Path:
+    """Unlike Path.expanduser, this takes `~$draft.docx` as a name instead of raising."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def real_path(path: Path) -> Path:

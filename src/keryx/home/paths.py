@@ -8,7 +8,7 @@ from pathlib import Path
 
 from keryx.core.errors import KeryxError
 from keryx.core.notice import ignore
-from keryx.home.files import make_private_folder, read_text
+from keryx.home.files import make_private_folder, read_text, user_path
 
 PROFILE_NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
 
@@ -42,7 +42,7 @@ def default_root(environ: Mapping[str, str], platform: str = sys.platform) -> Pa
 def named_home(environ: Mapping[str, str] = os.environ) -> Home:
     """The home that the environment names, before any profile is chosen."""
     named = environ.get("HERMES_HOME", "").strip()
-    return Home(Path(named).expanduser().absolute() if named else default_root(environ))
+    return Home(user_path(named).absolute() if named else default_root(environ))
 
 
 def resolve_home(profile: str | None = None, environ: Mapping[str, str] = os.environ) -> Home:

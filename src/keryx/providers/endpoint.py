@@ -1,7 +1,6 @@
 """From config.yaml, .env and the command line to one endpoint. No network."""
 
 import re
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from keryx.core.errors import KeryxError, NotConfigured
 from keryx.core.provider import Model
 from keryx.home.config import Config
+from keryx.home.files import user_path
 from keryx.providers.settings import Settings, listed_models, model_section, provider_entry
 from keryx.providers.vendors import (
     CUSTOM,
@@ -64,7 +64,7 @@ def resolve_endpoint(
 
 
 def is_model_file(model: str) -> bool:
-    return model.lower().endswith(".gguf") and Path(model).expanduser().is_file()
+    return model.lower().endswith(".gguf") and user_path(model).is_file()
 
 
 def describes(section: Settings, name: str) -> bool:

@@ -11,6 +11,7 @@ from keryx.core.events import StreamEvent
 from keryx.core.notice import Notice, Notify
 from keryx.core.provider import Model, Provider, Request
 from keryx.home.config import Config, load_config
+from keryx.home.files import user_path
 from keryx.home.history import History
 from keryx.home.paths import Home
 from keryx.home.soul import seed_soul
@@ -107,7 +108,7 @@ def _working_directory(config: Config) -> Path:
     named = config.get("terminal.cwd", str, ".")
     if named in (".", "", "auto", "cwd") or config.get("terminal.backend", str, "local") != "local":
         return Path.cwd()
-    path = Path(named).expanduser().absolute()
+    path = user_path(named).absolute()
     if not path.is_dir():
         raise KeryxError(f"{config.path}: `terminal.cwd` is {named}, which is not a folder.")
     return path

@@ -65,10 +65,15 @@ class Patch(EditingTool[PatchArgs]):
             if file.action == "Delete":
                 edits.append(FileEdit(document, None))
                 continue
-            text = masker.restore(apply_hunks(masker.mask(document.text), file), document.text)
+            # Mixed line ends and lone carriage returns stay as they are.
+            before = document.raw.replace("\r\n", "\n") if document.uses_crlf else document.raw
+            text = masker.restore(apply_hunks(masker.mask(before), file), before)
             if file.moved_to:
                 target = Document(self._new(file.moved_to).path, document.raw, document.codec, document.bom)
-                edits += [FileEdit(target, text), FileEdit(document, None)]
+                edits += [
+                    FileEdit(target, text, document.path.stat().st_mode & 0o777),
+                    FileEdit(document, None),
+                ]
             else:
                 edits.append(FileEdit(document, text))
         if len({edit.document.path for edit in edits}) < len(edits):

@@ -110,9 +110,11 @@ def _command(args: SearchArgs, root: Path) -> list[str]:
     common = [program, "--no-config", "--no-messages", "--null", "--sort=path", "--hidden"]
     if args.target == "files":
         is_glob = any(mark in args.pattern for mark in "*?[{")
-        options = ["--files", f"--glob={args.pattern if is_glob else f'*{args.pattern}*'}"]
+        options, glob = ["--files"], args.pattern if is_glob else f"*{args.pattern}*"
     else:
         options = [_MODES[args.output_mode], "--with-filename", f"--regexp={args.pattern}"]
         options += [f"--context={max(args.context, 0)}", "--no-context-separator"]
-        options += [f"--glob={args.file_glob}"] if args.file_glob else []
+        glob = args.file_glob
+    if glob.strip("*/"):  # a glob overrides .gitignore, so `*` would bring in node_modules
+        options.append(f"--glob={glob}")
     return [*common, *options, "--glob=!.git", "--", str(root)]

@@ -21,7 +21,8 @@ class FilePatch(Struct):
 
 def parse_patch(text: str) -> list[FilePatch]:
     files: list[FilePatch] = []
-    for line in text.replace("\r\n", "\n").strip("\n").split("\n"):
+    # Empty lines before a marker are spacing, not context.
+    for line in re.sub(r"\n+(?=\n(?:\*\*\* |@@))", "", text.replace("\r\n", "\n")).strip("\n").split("\n"):
         if header := re.fullmatch(r"\*\*\* (Add|Update|Delete|Move) File: *(.+?)(?: -> (.+?))? *", line):
             files.append(FilePatch(header[1], header[2], header[3] or "", [Hunk()]))
         elif re.fullmatch(r"\*\*\* (Begin Patch|End Patch|End of File) *", line):
@@ -30,6 +31,8 @@ def parse_patch(text: str) -> list[FilePatch]:
             files[-1].moved_to = line.partition(":")[2].strip()
         elif files and line.startswith("@@"):
             files[-1].hunks.append(Hunk(line.strip("@ ")))
+        elif files and files[-1].action == "Add" and line[:1] not in "+":
+            raise KeryxError(f"Each line of an added file starts with +, unlike {line!r}.")
         elif files and line[:1] in " +-":
             files[-1].hunks[-1].lines.append(line or " ")
         else:
@@ -48,6 +51,7 @@ def apply_hunks(text: str, file: FilePatch) -> str:
     position = 0
     for hunk in file.hunks:
         anchors = [at for at in range(position, len(lines)) if hunk.anchor and hunk.anchor in lines[at]]
+        anchors = [at for at in anchors if hunk.anchor == lines[at].strip()] or anchors
         position = anchors[0] if anchors else position
         old = [line[1:].rstrip() for line in hunk.lines if line[0] != "+"]
         if not hunk.lines:
@@ -59,6 +63,10 @@ def apply_hunks(text: str, file: FilePatch) -> str:
                 problem = f"match {len(found)} places" if found else "are not there"
                 raise KeryxError(f"{file.path}: the lines from {old[0]!r} on {problem}. Nothing was changed.")
             position = found[0]
+        elif hunk.anchor and lines and len(anchors) != 1:
+            raise KeryxError(
+                f"{file.path}: {len(anchors)} lines match `@@ {hunk.anchor}`. Nothing was changed."
+            )
         else:
             position = position + 1 if anchors else len(lines)
         for line in hunk.lines:

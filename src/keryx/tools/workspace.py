@@ -12,7 +12,7 @@ from keryx.core.errors import KeryxError
 from keryx.core.secrets import Masker
 from keryx.core.text import unified_diff
 from keryx.core.tool import A, Output, Tool
-from keryx.home.files import Document, real_path, write_atomic
+from keryx.home.files import Document, real_path, user_path, write_atomic
 from keryx.home.history import History
 
 
@@ -26,12 +26,13 @@ class Workspace(Struct, frozen=True):
     def path(self, name: str) -> Path:
         if "\0" in name:
             raise KeryxError("A path cannot hold a NUL character.")
-        return self.cwd / Path(name).expanduser()
+        return self.cwd / user_path(name)
 
 
 class FileEdit(Struct, frozen=True):
     document: Document
     text: str | None  # None deletes the file
+    mode: int | None = None  # for a file that moves
 
     def diff(self) -> str:
         after = (self.text or "").replace("\r\n", "\n")
@@ -66,6 +67,7 @@ class EditingTool(Tool[A]):
 
     def _save(self, edits: list[FileEdit]) -> Output:
         contents = {e.document.path: None if e.text is None else e.document.encode(e.text) for e in edits}
+        modes = {edit.document.path: edit.mode for edit in edits if edit.mode is not None}
         history = self.workspace.history
         home = history.home
         own_files = list(map(real_path, (home.soul, home.config, home.env)))
@@ -75,9 +77,9 @@ class EditingTool(Tool[A]):
             or real_path(path) in own_files
             for path in contents
         ):
-            history.apply(contents, f"tool: {self.name}")
+            history.apply(contents, f"tool: {self.name}", modes)
         else:
             for path, data in contents.items():
-                path.unlink() if data is None else write_atomic(path, data)
+                path.unlink() if data is None else write_atomic(path, data, modes.get(path))
         diff = "\n".join(edit.diff() for edit in edits)
         return Output({"success": True, "files": [str(path) for path in contents]}, diff)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from keryx.core.errors import KeryxError
 from keryx.core.provider import Model
+from keryx.home.files import user_path
 from keryx.providers.endpoint import Endpoint
 
 
@@ -40,7 +41,7 @@ def weights_named(name: str) -> Weights:
         full = weights.name.lower()
         if name.lower() in ("", full, full.partition("-")[0]) or name == weights.repository:
             return weights
-    path = Path(name).expanduser().absolute()
+    path = user_path(name).absolute()
     if path.is_file():
         return Weights(path.stem, file=str(path))
     found = re.fullmatch(_ON_HUB, name.removesuffix("?download=true"))
@@ -58,7 +59,7 @@ def weights_named(name: str) -> Weights:
 def cache_folder(named: str) -> Path:
     """One for the user, since models are too large to keep in each profile."""
     if named:
-        return Path(named).expanduser().absolute()
+        return user_path(named).absolute()
     variable = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"
     usual = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
     return Path(os.environ.get(variable) or usual) / "keryx"

@@ -1,10 +1,13 @@
+import io
 import threading
 
 import pytest
+from rich.console import Console
 from support.server import Raw, call, error, frame
 from support.terminal import Terminal
 
-from keryx.chat.screen import split_finished
+from keryx.chat.screen import Screen, split_finished
+from keryx.core.events import TextDelta
 
 
 @pytest.fixture
@@ -130,3 +133,36 @@ def test_a_question_from_the_background_sets_the_draft_aside(keryx, server, home
     chat.leave()
     assert (home / "memories/USER.md").read_text() == "Bees"
     assert any(request["messages"][-1]["content"] == "half a thought" for request in server.requests)
+
+
+def test_a_narrow_window_loses_no_text():
+    command = "rm -rf /some/very/long/path/that/does/not/fit/in/the/window"
+    table = "| file | size |\n|--|--|\n| /usr/local/share/keryx/long_name.py | 1 |"
+    screen = Screen(str, str)
+    screen.console = Console(width=30, file=(shown := io.StringIO()))
+    screen.show(
+        TextDelta(f"{table}\n\n```sh\n{command}\n```\n\n__init__.py 2*3*4\n\n*so* ![a](http://x/y)\n\nend")
+    )
+    lines = shown.getvalue().splitlines()
+    assert command in lines and "…" not in shown.getvalue() and "name.py" in "".join(shown.getvalue().split())
+    assert [line.strip() for line in lines[-4::2]] == ["__init__.py 2*3*4", "so !a (http://x/y)"]
+
+
+def test_a_block_taller_than_the_window_streams_to_its_end(chat, server):
+    code = "```\n" + "".join(f"line {number}\n" for number in range(200))
+    server.script(Raw([frame({"content": code}), 30]))
+    chat.child.send("write\r")
+    chat.child.expect("line 199", timeout=20)
+    assert "line 100" not in chat.child.before
+
+
+def test_a_paste_during_a_turn_is_one_message(chat, server):
+    pasted = threading.Event()
+    server.script(lambda _: pasted.wait(30) and "done")
+    chat.child.send("first\r")
+    chat.child.expect_exact("2004h")  # the terminal is asked to mark pastes
+    chat.child.send("\x1b[200~one\rtwo\x1b[201~")
+    pasted.set()
+    assert "two" not in chat.ready()
+    chat.enter("")
+    assert said(server) == ["first", "done", "one\ntwo"]

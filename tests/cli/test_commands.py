@@ -123,3 +123,11 @@ def test_a_closed_pipe_is_quiet(keryx):
     done = subprocess.run([keryx.path, "prompt", "--full"], stdout=write, stderr=subprocess.PIPE, text=True)
     os.close(write)
     assert done.stderr == ""
+
+
+def test_a_pipe_that_stays_open_is_explained_and_waited_for(keryx, server):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([keryx.path, "-z", "hi"], text=True, **pipes) as process:
+        assert "waiting for piped input" in process.stderr.readline()
+        assert process.communicate("late")[0] == "ok\n"
+    assert server.requests[0]["messages"][1]["content"] == "hi\n\nlate"

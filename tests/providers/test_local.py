@@ -1,9 +1,11 @@
 """The embedded model's names, cache and download, against a stand-in for Hugging Face."""
 
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 
+import pexpect
 import pytest
 
 from keryx.core.errors import KeryxError
@@ -105,3 +107,16 @@ def test_the_server_imports_nothing_from_the_project(keryx, project):
     (project / "m.gguf").write_text("no GGUF")
     assert "m.gguf (exit code 1)" in keryx("-m", "m.gguf", "-z", "hi", code=1).stderr
     assert not (project / "imported").exists()
+
+
+@needs_extra
+def test_one_ctrl_c_stops_a_download(keryx, monkeypatch, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        silent.settimeout(60)
+        child = pexpect.spawn(keryx.path, ["--local", "-z", "hi"], encoding="utf-8", timeout=60)
+        with silent.accept()[0]:
+            child.sendintr()
+            told = child.read()
+    child.close()
+    assert child.exitstatus == 130 and "could not be downloaded" not in told and "Traceback" not in told

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from keryx.chat.commands import basic, limits, sessions, skills
-from keryx.chat.input import Input
+from keryx.chat.input import Input, keys_held
 from keryx.core.effects import Answer, Approval
 from keryx.core.errors import KeryxError, describe
 from keryx.core.events import TurnEnded
@@ -119,7 +119,10 @@ class Chat:
         name = found[1].lower() if found else ""
         command = next((command for command in COMMANDS if name in (command.name, *command.aliases)), None)
         if found and command:
-            await command.run(self, found[2] or "")
+            try:
+                await command.run(self, found[2] or "")
+            except KeyboardInterrupt:  # from a model's download
+                raise asyncio.CancelledError from None
         elif found and name not in skills.skill_commands(self):
             raise KeryxError(f"There is no /{name}, so nothing was sent. See /help; ↑ brings your text back.")
         else:
@@ -128,7 +131,7 @@ class Chat:
     async def _turn(self, message: str | Message) -> TurnEnded:
         if isinstance(message, str):
             message, self.images = self.conversation.message(message, self.images), []
-        with self.screen.working():
+        with self.screen.working(), keys_held():
             async with aclosing(self.conversation.turn(message)) as events:
                 async for event in events:
                     self.screen.show(event)

@@ -1,8 +1,9 @@
 """The input line: editing, history, completion and the status bar."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+import sys
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from prompt_toolkit import PromptSession
@@ -18,6 +19,9 @@ from keryx.core.text import one_line, printable
 
 if TYPE_CHECKING:
     from keryx.chat.app import Chat
+
+# Bracketed paste, with line wrap. The bare code is left to mean that a prompt is up.
+_PASTE_MARKS_ON, _PASTE_MARKS_OFF = "\x1b[?7;2004h", "\x1b[?2004l"
 
 
 class _SetAside(Exception):
@@ -69,6 +73,26 @@ class Input:
             return ""
         except KeyboardInterrupt:
             raise asyncio.CancelledError from None
+
+
+@contextmanager
+def keys_held() -> Iterator[None]:
+    """During a turn, keys wait for the next prompt: they do not scribble on the reply, and a paste
+    stays one message instead of one for each line."""
+    if sys.platform == "win32" or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        yield
+        return
+    import termios
+    import tty
+
+    before = termios.tcgetattr(sys.stdin)
+    tty.setcbreak(sys.stdin, termios.TCSANOW)
+    print(_PASTE_MARKS_ON, end="", flush=True)
+    try:
+        yield
+    finally:
+        print(_PASTE_MARKS_OFF, end="", flush=True)
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
 
 
 def _drop_typeahead() -> None:

@@ -8,7 +8,7 @@ import msgspec
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.padding import Padding
-from rich.segment import SegmentLines
+from rich.segment import Segment, SegmentLines
 from rich.spinner import Spinner
 from rich.text import Text
 
@@ -65,13 +65,17 @@ class Screen:
         match event:
             case TextDelta(text):
                 self._activity = ""
-                finished, self._tail = split_finished(self._tail + text)
-                self._print_markdown(finished)
+                self._tail += text
+                if "\n" in self._tail[-len(text) - 1 :]:
+                    finished, self._tail = split_finished(self._tail)
+                    self._print_markdown(finished)
             case ReasoningDelta():
                 self._activity = "thinking"
             case Retrying(cause, attempt, delay):
                 self._flush()
-                self._line(f"{cause} Trying again in {delay:.0f} s (attempt {attempt}).", "yellow")
+                self._line(
+                    f"{cause.rstrip('.')}. Trying again in {delay:.0f} s (attempt {attempt}).", "yellow"
+                )
             case MessageDone():
                 self._flush()
             case ToolStarted(call):
@@ -112,15 +116,21 @@ class Screen:
     def _print_markdown(self, text: str) -> None:
         if not text.strip():
             return
-        lines = self.console.render_lines(markdown(text), pad=False)
+        lines = list(Segment.split_lines(self.console.render(markdown(text))))
         filled = [at for at, line in enumerate(lines) if any(segment.text.strip() for segment in line)]
         if filled:  # rich pads lists, tables and code with blank lines of its own
-            self.console.print(SegmentLines([*lines[filled[0] : filled[-1] + 1], []], new_lines=True))
+            block = SegmentLines([*lines[filled[0] : filled[-1] + 1], []], new_lines=True)
+            self.console.print(block, crop=False)
 
     def _frame(self) -> RenderableType:
         label = f"{self._activity or self._status()} · Ctrl-C stops"
         self._spinner.update(text=Text(one_line(printable(label), self.console.width - 3), "dim"))
-        return Group(markdown(self._tail), self._spinner) if self._tail.strip() else self._spinner
+        if not self._tail.strip():
+            return self._spinner
+        # Of a block taller than the window, show the end. Its first lines say what kind it is.
+        room, source = max(self.console.height - 2, 1), self._tail.split("\n")
+        lines = self.console.render_lines(markdown("\n".join(source[:2] + source[2:][-room:])), pad=False)
+        return Group(SegmentLines(lines[-room:], new_lines=True), self._spinner)
 
     def _start(self) -> None:
         self._live = Live(

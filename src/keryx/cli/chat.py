@@ -9,6 +9,7 @@ import click
 
 from keryx.cli.common import current_home, echo, show_notice
 from keryx.core.errors import KeryxError, NotConfigured
+from keryx.core.notice import Notice
 
 if TYPE_CHECKING:
     from keryx.runtime.context import Options
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 C = TypeVar("C", bound=Callable[..., Any])
 Flags = dict[str, Any]
+PIPE_SECONDS = 3
 
 
 def _stacked(*options: Callable[[C], C]) -> Callable[[C], C]:
@@ -116,21 +118,34 @@ def start_chat(own_flags: Flags) -> None:
 
 def _opening_text(given: str | None) -> str | None:
     """None starts an interactive chat."""
-    from keryx.home.files import decode
-
     if sys.stdin and sys.stdin.isatty():
         if given is None:
             return None
         piped = ""
     else:
-        document = decode(sys.stdin.buffer.read() if sys.stdin else b"", Path("standard input"))
-        if document.damage:
-            show_notice(document.damage)
-        piped = document.text
+        piped = _piped_text() if sys.stdin else ""
     text = "\n\n".join(part for part in (given, piped) if part and part.strip())
     if not text:
         raise click.UsageError("There is nothing to send. Give -z some text, or start keryx in a terminal.")
     return text
+
+
+def _piped_text() -> str:
+    from threading import Timer
+
+    from keryx.home.files import decode
+
+    # A script or ssh may hand over a pipe that never ends. A slow producer looks the same, so wait.
+    waiting = Notice("waiting for piped input to end. If there is none, add `< /dev/null`.")
+    reminder = Timer(PIPE_SECONDS, show_notice, [waiting])
+    reminder.start()
+    try:
+        document = decode(sys.stdin.buffer.read(), Path("standard input"))
+    finally:
+        reminder.cancel()
+    if document.damage:
+        show_notice(document.damage)
+    return document.text
 
 
 def _resumed(runtime: "Runtime", flags: Flags) -> "SessionInfo | None":

@@ -96,6 +96,8 @@ def run() -> None:
         error.show()
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
+        if sys.stderr.isatty():
+            click.echo(err=True)  # leave the line that holds ^C
         sys.exit(130)
     except (KeryxError, OSError, UnicodeError) as error:
         click.echo(f"error: {printable(describe(error))}", err=True)

@@ -1,6 +1,5 @@
 """Slash commands for the conversation at hand."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 from keryx.chat.commands.command import Command
 from keryx.core.errors import KeryxError
 from keryx.core.text import one_line, printable
+from keryx.home.files import user_path
 from keryx.prompt.personalities import personalities
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ async def _image(chat: "Chat", path: str) -> None:
 
     if not path:
         raise KeryxError("Name the file: /image PATH")
-    chat.images.append(load_image(Path(path.strip("'\"")).expanduser()))
+    chat.images.append(load_image(user_path(path.strip("'\""))))
     chat.say("It goes with your next message.")
 
 

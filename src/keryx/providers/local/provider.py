@@ -2,9 +2,11 @@
 
 import json
 import secrets
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -31,7 +33,14 @@ class LocalProvider(HttpProvider):
 
 
 def open_local(endpoint: Endpoint, notify: Notify) -> LocalProvider:
-    return LocalProvider(*start_server(endpoint, notify))
+    if threading.current_thread() is not threading.main_thread():
+        return LocalProvider(*start_server(endpoint, notify))
+    # The event loop's own handler would put Ctrl-C off until the download is over.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return LocalProvider(*start_server(endpoint, notify))
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def require_extra() -> None:
@@ -87,12 +96,8 @@ def _obtain(endpoint: Endpoint, notify: Notify) -> tuple[Weights, Path]:
 def _spawn(settings: str, path: Path) -> tuple[subprocess.Popen[bytes], bytes]:
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "keryx.providers.local.serve",
-            ],  # -P: import nothing from the project
+            # -P: import nothing from the project
+            [sys.executable, "-P", "-m", "keryx.providers.local.serve"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,

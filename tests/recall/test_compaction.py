@@ -1,4 +1,5 @@
 import json
+import zlib
 
 import pytest
 from hypothesis import given
@@ -276,6 +277,76 @@ def test_case_27_reasoning_stays_with_its_calls(model, talk):
         m["reasoning_content"] == f"thought {m['tool_calls'][0]['id'][1:]}" for m in sent
     )
     model.check()
+
+
+def test_a_skill_named_in_the_current_request_survives(model, talk, home):
+    steps = "Weigh each ledger twice. " * 40
+    (home / "skills" / "audit").mkdir(parents=True)
+    (home / "skills" / "audit" / "SKILL.md").write_text(
+        f"---\nname: audit\ndescription: Audits\n---\n{steps}"
+    )
+    talk(*chatter(5), lambda _: model.script.extend(reads(30)), "/audit the books")
+    assert model.summaries and model.last.count(steps.strip()) == 1
+    talk(lambda chat: chat.compress(), "go on", resume=True)
+    assert model.last.count(steps.strip()) == 1
+    model.check()
+
+
+class Claude:
+    """Speaks the Messages format, and binds each thinking block to the prompt and messages before it."""
+
+    def __init__(self):
+        self.steps, self.refusals, self.accepted = 0, 0, []
+
+    def __call__(self, request):
+        assert json.dumps(request).count("cache_control") <= 4
+        turns, asked = request["messages"], []
+        assert [turn["role"] for turn in turns] == ["user", "assistant"] * (len(turns) // 2) + ["user"]
+        assert "cache_control" in turns[-1]["content"][-1] and request["system"][0]["text"].startswith(SOUL)
+        for at, turn in enumerate(turns):
+            blocks = turn["content"]
+            assert [block.get("tool_use_id") for block in blocks[: len(asked)]] == asked
+            assert sum(block["type"] == "tool_result" for block in blocks) == len(asked)
+            asked = [block["id"] for block in blocks if block["type"] == "tool_use"]
+            if "signature" in blocks[0] and blocks[0]["signature"] != self.signature(request, turns[:at]):
+                self.refusals += 1
+                return error(400, f"messages.{at}.content.0: Invalid `signature` in `thinking` block")
+        self.accepted.append(request)
+        content = [{"type": "thinking", "thinking": "Hm.", "signature": self.signature(request, turns)}]
+        if "tools" in request and self.steps:
+            self.steps -= 1
+            use = {
+                "type": "tool_use",
+                "name": "read_file",
+                "input": {"path": "db/big.txt", "offset": self.steps + 1},
+            }
+            content += [use | {"id": f"{name}{self.steps}"} for name in "ab"]
+        else:
+            content.append({"type": "text", "text": "Done."})
+        reply = {"type": "message", "content": content, "stop_reason": "end_turn"}
+        return Raw([json.dumps(reply)], headers={"Content-Type": "application/json"})
+
+    def signature(self, request, turns):
+        before = json.dumps([request["system"], request.get("tools"), turns])
+        return str(zlib.crc32(before.replace(', "cache_control": {"type": "ephemeral"}', "").encode()))
+
+
+def test_signed_reasoning_outlives_neither_a_compaction_nor_a_new_prompt(model, talk, home, notices):
+    config = home / "config.yaml"
+    config.write_text(config.read_text().replace("model:\n", "model:\n  api_mode: anthropic_messages\n"))
+    claude = model.server.default = Claude()
+    talk("hello", "again")
+    talk("and again", resume=True)
+    assert not claude.refusals and json.dumps(claude.accepted[-1]).count('"signature"') == 2
+    (home / "SOUL.md").write_text(SOUL + "- Never hum.\n")
+    assert talk("with a new soul", resume=True)[0].reason == "done" and claude.refusals == 1
+    claude.steps = 15
+    assert {ending.reason for ending in talk("read on", "thanks", resume=True)} == {"done"}
+    assert any("summarised" in notice.message for notice in notices)
+    assert claude.refusals <= 2 + sum("Compacted" in notice.message for notice in notices)
+    assert NESTED in json.dumps(claude.accepted[-1])
+    model.server.default = error(400, "Invalid `signature` in `thinking` block")
+    assert "signature" in talk("no end of it", resume=True)[0].cause
 
 
 def test_the_servers_own_count_starts_a_compaction(model, talk):

@@ -1,5 +1,6 @@
 """The loop: ask the model, run its calls, repeat. It knows no user interface."""
 
+import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from itertools import count
@@ -30,6 +31,8 @@ _CUT_SHORT = {
     "length": "the reply was cut off at the model's output limit (model.max_tokens)",
     "filtered": "the provider's content filter stopped the reply",
 }
+# Claude binds its reasoning to all that came before, which compaction and a new prompt both change.
+_STALE_REASONING = r"(?i)invalid \W*(?:signature|data)\W* in \W*(?:redacted_)?thinking"
 
 
 class Agent(Struct):
@@ -77,6 +80,9 @@ class Agent(Struct):
                 return
             except ContextOverflow as error:
                 await self.compactor.recover(error, attempt)
+            except ProviderError as error:
+                if not (re.search(_STALE_REASONING, str(error)) and self.session.drop_signed_reasoning()):
+                    raise
 
     async def _stream(self) -> AsyncGenerator[StreamEvent, None]:
         """Stream one reply, masked, and store it. If it is interrupted, store the part that was shown."""

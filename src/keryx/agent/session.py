@@ -67,6 +67,16 @@ class Session:
         for call in open_calls(self.messages):
             self.append(interrupted(call))
 
+    def drop_signed_reasoning(self) -> bool:
+        """From what is sent, not from what is stored. Returns whether there was any."""
+
+        def unsigned(message: Message) -> Message:
+            parts = (part for part in message.parts if not (isinstance(part, Reasoning) and part.signature))
+            return Message(message.role, tuple(parts))
+
+        before, self.messages = self.messages, list(map(unsigned, self.messages))
+        return self.messages != before
+
     def rewind(self) -> Message | None:
         """Take back the last exchange, and return the user's message that began it."""
         stored = self.store.rewind(self.info.id)
@@ -89,6 +99,6 @@ class Session:
         text = self.masker.mask(part.text)
         if text == part.text:
             return part
-        return (
-            Reasoning(text) if isinstance(part, Reasoning) else replace(part, text=text)
-        )  # no stale signature
+        if isinstance(part, Reasoning):
+            return Reasoning(text)  # its signature no longer fits
+        return replace(part, text=text)

@@ -162,6 +162,14 @@ def test_forget_deletes_no_conversation_unasked_or_for_a_shared_word(keryx, home
         assert memory.read_text() == "# Notes\n- Editor: helix\n- Port: 8100"
 
 
+def test_forget_leaves_another_entry_the_lines_that_they_share(keryx, home, files_holding):
+    for name in ("zyzzyva", "beta"):
+        keryx("memory", "add", f"Server {name}\nUser: deploy\nPort: 22")
+    keryx("memory", "remove", "Server zyzzyva\nUser: deploy\nPort: 22", "--forget", "--yes")
+    assert (home / "memories" / "MEMORY.md").read_text() == "Server beta\nUser: deploy\nPort: 22"
+    assert files_holding("zyzzyva") == []
+
+
 def test_forget_cleans_the_prompts_that_hermes_stored_and_keeps_those_conversations(
     keryx, home, outsider, files_holding
 ):
@@ -169,7 +177,9 @@ def test_forget_cleans_the_prompts_that_hermes_stored_and_keeps_those_conversati
     outsider.add("h", "hello")
     outsider.sql("ALTER TABLE sessions ADD COLUMN system_prompt TEXT")
     outsider.sql("UPDATE sessions SET system_prompt = ?", "You are Wren.\nOwns a zyzzyva\nDate")
+    outsider.sql("CREATE TABLE system_prompts AS SELECT 'hash' AS id, system_prompt AS text FROM sessions")
     keryx("memory", "remove", "zyzzyva", "--forget", "--yes")
+    assert outsider.sql("SELECT * FROM system_prompts") == [("hash", "You are Wren.\nDate")]
     assert outsider.sql("SELECT system_prompt FROM sessions") == [("You are Wren.\nDate",)]
     assert files_holding("zyzzyva") == []
 

@@ -38,7 +38,7 @@ def forget(home: Home, config: Config, file: MemoryFile, old_text: str, yes: boo
         else:
             echo("They are kept. To erase them, run this again with --yes.")
     with closing(Store(home.state_db)) as store:
-        erase_lines(file, lines)
+        erase_lines(file, old_text, lines)
         Index(home, store).discard()
         echo("\n    ".join([f"Erased from {file.path.name}, the archive and the undo history:", *lines]))
         for other in memory_files(home, config).values():

@@ -22,12 +22,21 @@ def bare_lines(text: str) -> list[str]:
 
 
 def aimed_at(file: MemoryFile, old_text: str) -> list[str]:
-    """The lines that `memory remove` would take out, or none if the file no longer has those words."""
+    """The lines that `memory remove` would take out, less any that another entry has too."""
+    left, removed = _removal(file, old_text)
+    lines, others = bare_lines(removed), bare_lines("\n".join(left).lower())
+    return [line for line in lines if line.lower() not in others] or lines
+
+
+def _removal(file: MemoryFile, old_text: str) -> tuple[list[str], str]:
+    """The entries that would be left and the text that would go, which is none if the file lacks it."""
     document = read_document(file.path)
     document.check_writable()
+    entries = parse_entries(document.text)
     if old_text.strip() and old_text.replace("\r\n", "\n").strip() not in document.text:
-        return []
-    return bare_lines(apply(parse_entries(document.text), Operation("remove", old_text=old_text))[1])
+        return entries, ""
+    left, removed = apply(entries, Operation("remove", old_text=old_text))
+    return [entry for entry in left if entry != removed], removed  # with its exact duplicates
 
 
 def older_lines(home: Home, words: str) -> list[str]:
@@ -48,16 +57,18 @@ def holding(lines: Sequence[str]) -> re.Pattern[str]:
     return re.compile(f"(?i){edge}(?:{'|'.join(longest_first)}){edge}")
 
 
-def erase_lines(file: MemoryFile, lines: Sequence[str]) -> None:
-    """Not through History, which would keep a copy. The memory file is last, so this can be run again."""
+def erase_lines(file: MemoryFile, old_text: str, lines: Sequence[str]) -> None:
+    """Remove `old_text` from the file as `memory remove` would, and `lines` from every copy.
+
+    Not through History, which would keep a copy. The memory file is last, so this can be run again.
+    """
     home, pattern = file.home, holding(lines)
     with file.lock(), locked(home.own / "archive.lock"), locked(home.own / "history.lock"):
-        live = read_document(file.path)
         copies = [copy for copy in map(read_document, _copies(home)) if pattern.search(copy.text)]
         rewritten = {copy.path: copy.encode(without(copy.text, pattern)) for copy in copies}
-        if (text := without(live.text, pattern, inside_lines=False)) != live.text:
-            live.check_writable()
-            rewritten[file.path] = DELIMITER.join(parse_entries(text)).encode()
+        left, removed = _removal(file, old_text)
+        if removed:
+            rewritten[file.path] = DELIMITER.join(left).encode()
         _erase_from_history(home, pattern)
         erase_typed(home, lambda typed: bool(pattern.search(typed)))
         for path, data in rewritten.items():
@@ -79,10 +90,10 @@ def _copies(home: Home) -> list[Path]:
     return sorted(path for path in (*home.archive.rglob("*.md"), *backups) if path.is_file())
 
 
-def without(text: str, pattern: re.Pattern[str], inside_lines: bool = True) -> str:
+def without(text: str, pattern: re.Pattern[str]) -> str:
     """A line that says nothing else goes whole."""
     kept = [line for line in text.split("\n") if not any(map(pattern.fullmatch, bare_lines(line)))]
-    return pattern.sub("[forgotten]", "\n".join(kept)) if inside_lines else "\n".join(kept)
+    return pattern.sub("[forgotten]", "\n".join(kept))
 
 
 def _edits(home: Home) -> Iterator[tuple[int, str, bytes | None, bytes | None]]:

@@ -11,7 +11,7 @@ from keryx.store.words import FILLERS
 
 SLACK = 20  # characters that another wording of an entry may add, on top of half its length
 _TEXTS = ("content", "reasoning", "reasoning_content", "api_content", "parts", "title")
-_TABLES = {"messages LEFT JOIN keryx_parts ON message_id = id": "session_id", "sessions": "id"}
+_TABLES = {"messages LEFT JOIN keryx_parts ON keryx_parts.message_id = id": "session_id", "sessions": "id"}
 
 
 def find_holders(
@@ -43,17 +43,20 @@ def find_holders(
 
 def erase_from_prompts(store: Store, lines: Sequence[str]) -> bool:
     """Hermes stores each conversation's prompt, memory included. Returns whether any held the lines."""
-    pattern = holding(lines)
+    pattern, held = holding(lines), False
     with store.database() as db:
-        if not db.execute(
-            "SELECT 1 FROM pragma_table_info('sessions') WHERE name = 'system_prompt'"
-        ).fetchone():
-            return False
-        prompts = db.execute("SELECT system_prompt, id FROM sessions WHERE system_prompt IS NOT NULL")
-        cleaned = [(without(prompt, pattern), id) for prompt, id in prompts if pattern.search(prompt)]
-    with store.database(write=True) as db:
-        db.executemany("UPDATE sessions SET system_prompt = ? WHERE id = ?", cleaned)
-    return bool(cleaned)
+        places = db.execute(
+            "SELECT 'sessions', name FROM pragma_table_info('sessions') WHERE name = 'system_prompt'"
+            " UNION ALL SELECT 'system_prompts', name FROM pragma_table_info('system_prompts') WHERE NOT pk"
+        ).fetchall()
+    for table, column in places:
+        with store.database() as db:
+            texts = db.execute(f"""SELECT "{column}", rowid FROM {table} WHERE typeof("{column}") = 'text'""")
+            cleaned = [(without(text, pattern), row) for text, row in texts if pattern.search(text)]
+        with store.database(write=True) as db:
+            db.executemany(f'UPDATE {table} SET "{column}" = ? WHERE rowid = ?', cleaned)
+        held = held or bool(cleaned)
+    return held
 
 
 def _saying(line: str) -> Callable[[str], bool]:

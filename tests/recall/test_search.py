@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -69,13 +70,24 @@ def test_case_20_chinese_and_plain_questions(outsider, found):
         ("The kubernetes cluster", "kuber*"),
         ("I don’t know", "don't"),
         ("Melanie has a dog", "Melanie's"),
-        ('\0json:[{"type":"text","text":"a photo of puffins"}]', "puffin"),
+        ("Un hôtel à Besançon", "l’hôtel"),
+        ("The advisor rang", "advisor—who was it,budget"),
+        ("猫叫团子", "我的猫"),
+        ("うちの犬はポチ", "犬が"),
+        ("책을 빌렸다", "책이"),
     ],
 )
 def test_spellings(outsider, found, stored, query):
     outsider.add("wanted", stored)
     outsider.add("other", "nothing here")
     assert found(query) == ["wanted"]
+
+
+def test_the_question_words_of_japanese_do_not_outweigh_its_subject(outsider, found):
+    for number in range(12):
+        outsider.add(f"s{number}", "天気がいい" if number else "それは何ですか")
+    outsider.add("dog", "うちの犬はポチといいます")
+    assert found("犬は何ですか") == ["dog"]
 
 
 def test_phrases_and_operators(outsider, found):
@@ -91,16 +103,41 @@ def test_phrases_and_operators(outsider, found):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=80)
 @given(
     st.lists(
-        st.sampled_from([*'"*^:-(){}\0\ud800', "AND", "NOT", "OR", "NEAR(", "x", " ", "in may 31"])
+        st.sampled_from(
+            [
+                *'"*^:-(){}\0\ud800',
+                "AND",
+                "NOT",
+                "OR",
+                "NEAR(",
+                "x",
+                " ",
+                "in may 31",
+                *"我の는'\u200b",
+                "999 years ago",
+                "last week",
+                "1900-01",
+            ]
+        )
         | st.text()
     )
 )
 def test_no_query_is_a_syntax_error(outsider, search, notices, pieces):
     if not outsider.path.exists():
         outsider.add("s", "x marks the spot")
-    if (query := "".join(pieces)).replace("\0", "").strip():
-        assert {hit.session_id for hit in search.find(query)} <= {"s"}
+    query = "".join(pieces)
+    assert {hit.session_id for hit in search.find(query)} <= {"s"}
+    if not re.search('["“”]|AND|NOT', query):  # nothing else can take a match away
+        assert [hit.session_id for hit in search.find(f"{query} marks")] == ["s"]
     assert not notices
+
+
+def test_a_search_that_cannot_run_is_an_error_and_not_an_empty_result(keryx, talk, server, home, outsider):
+    outsider.add("s", "heron")
+    (home / "keryx" / "search.db").mkdir(parents=True)
+    failed = keryx("sessions", "search", "heron", "--json", code=1)
+    assert not failed.stdout and "could not be run" in failed.stderr
+    assert "could not be run" in result_of(talk, server, query="heron")["error"]
 
 
 @pytest.mark.parametrize(
@@ -140,6 +177,16 @@ def test_a_date_is_a_preference(outsider, found):
     assert found("boiler") == found("boiler in 1999") == ["july", "march"]
     assert found("boiler in March") == ["march", "july"]
     assert found("what did we talk about last week?") == ["week"]
+
+
+def test_a_time_without_a_subject_finds_that_times_conversations_first(outsider, found):
+    outsider.add("then", "the boiler was serviced", at=datetime(2023, 3, 10, 9).timestamp())
+    outsider.add("mention", "see you in March, on 2023-03-10", at=datetime(2022, 12, 1).timestamp())
+    assert found("what did we discuss in March 2023?") == found("2023-03-10") == ["then", "mention"]
+    assert found('"2023-03-10"') == ["mention"]
+    outsider.add("spring", "hello", at=datetime(datetime.now().year - 1, 4, 5).timestamp())
+    outsider.add("friend", "April is my neighbour", at=datetime(2022, 9, 1).timestamp())
+    assert found("who is April") == ["friend"]
 
 
 def test_a_hit_has_the_answer_near_it_and_a_bounded_size(outsider, search):
@@ -295,10 +342,12 @@ def test_the_archive(keryx, home, found, search):
 def test_one_array_for_each_line_of_input(keryx, outsider):
     outsider.add("a", "heron")
     outsider.add("b", "heron")
-    lines = keryx(
-        "sessions", "search", "-", "--limit", "1", "--json", input="\ufeffheron\r\n\nzebra\n"
-    ).stdout
-    assert [len(json.loads(line)) for line in lines.splitlines()] == [1, 0, 0]
+    text = '\ufeffheron\r\n\nzebra\n\0\n"\n\u200b\nNOT\n上\u2028heron\nheron'
+    for data in (text.encode() + b" \xff", text.encode("utf-16-le")):
+        command = [keryx.path, "sessions", "search", "-", "--limit", "1", "--json"]
+        lines = subprocess.check_output(command, input=data).splitlines()
+        assert [len(json.loads(line)) for line in lines] == [1, 0, 0, 0, 0, 0, 0, 1, 1]
+    assert "Usage:" in keryx("sessions", "search", "-h").stdout
     keryx("sessions", "search", " ", code=2)
 
 

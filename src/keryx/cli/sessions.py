@@ -3,7 +3,7 @@
 import sys
 import textwrap
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from datetime import tzinfo
 from pathlib import Path
@@ -74,7 +74,7 @@ def list_(limit: int | None, source: str | None, as_json: bool) -> None:
 @click.argument("conversation")
 @json_option
 def show(conversation: str, as_json: bool) -> None:
-    """Print a conversation, with the parts that compaction has summarised."""
+    """Print a whole conversation. The parts that compaction has summarised are included."""
     from keryx.store.export import as_markdown, as_record
 
     _, store, zone = _opened()
@@ -88,21 +88,27 @@ def show(conversation: str, as_json: bool) -> None:
 @click.option("--limit", type=COUNT, default=10, show_default=True, metavar="N", help="At most this many.")
 @json_option
 def search(query: tuple[str, ...], limit: int, as_json: bool) -> None:
-    """Search conversations and the memory archive. With - as the query, read one query a line."""
+    """Search conversations and the memory archive. With - as the query, read one query a line.
+
+    \b
+    keryx sessions search when is my dentist visit
+    keryx sessions search '"connection reset" last week'
+    keryx sessions search 'kuber* NOT helm'
+    """
     import msgspec
 
-    from keryx.home.files import decode
     from keryx.store.export import when
     from keryx.store.search import Search
 
+    if query == ("-h",):  # as an option it would swallow a query such as -hello
+        return echo(click.get_current_context().get_help())
     home, store, zone = _opened()
     finder = Search(home, store, zone, show_notice, _IndexingBar())
     batch = query == ("-",)
     if not batch and not "".join(query).strip():
         raise click.UsageError("There is nothing to search for.")
-    lines = (decode(line, Path("standard input")).text for line in sys.stdin.buffer) if batch else []
-    for text in lines if batch else [" ".join(query)]:
-        hits = finder.find(text, limit) if text.strip() else []
+    for text in _input_lines() if batch else [" ".join(query)]:
+        hits = finder.find(text, limit)
         if as_json:
             click.echo(msgspec.json.encode(hits)) if batch else print_json(hits)
             continue
@@ -112,6 +118,18 @@ def search(query: tuple[str, ...], limit: int, as_json: bool) -> None:
             echo(textwrap.indent(hit.snippet, "    ") + "\n")
         if not hits:
             echo(f"Nothing matches {text.strip()!r}.")
+    return None
+
+
+def _input_lines() -> Iterator[str]:
+    """Each as soon as it has come, for a script that waits for its answer."""
+    from webencodings import iter_decode
+
+    rest = ""
+    for text in iter_decode(sys.stdin.buffer, "utf-8")[0]:
+        *lines, rest = (rest + text).split("\n")
+        yield from lines
+    yield from filter(None, [rest])
 
 
 class _IndexingBar:
@@ -210,7 +228,7 @@ def delete(conversation: tuple[str, ...], yes: bool) -> None:
 @yes_option
 @json_option
 def prune(days: int, source: str | None, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Show the conversations that have long been idle, then ask to delete them."""
+    """Delete long-idle conversations. They are listed first, and you are asked."""
     home, store, zone = _opened()
     infos = store.idle_since(time.time() - days * 86_400, source)
     if as_json:

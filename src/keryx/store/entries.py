@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from keryx.core.messages import Message, ToolResult
-from keryx.store.rows import from_row, insert, is_scaffolding
+from keryx.store.rows import SENT_AT, from_row, insert, is_scaffolding
 
 ROLES = ("user", "assistant", "tool")
 SAID = "active OR compacted"  # with neither, a row was undone
@@ -27,7 +27,8 @@ class Entry(Struct, frozen=True):
 
 def select(db: sqlite3.Connection, session_id: str, condition: str, *values: object) -> list[Entry]:
     rows = db.execute(
-        "SELECT *, CAST(timestamp AS REAL) AS at FROM messages LEFT JOIN keryx_parts ON message_id = id"
+        f"SELECT id, role, content, tool_calls, tool_call_id, tool_name, reasoning, active, {SENT_AT} AS at,"
+        " keryx_parts.parts FROM messages LEFT JOIN keryx_parts ON keryx_parts.message_id = id"
         f" WHERE session_id = ? AND ({condition}) AND role IN {ROLES} ORDER BY id",
         (session_id, *values),
     )
@@ -57,9 +58,9 @@ def dated_as(originals: Iterable[Entry], kept: Sequence[Message]) -> Dated:
 def undo_from(db: sqlite3.Connection, session_id: str, request: Entry) -> None:
     """Compaction may have left originals of these rows, which go with them."""
     db.execute(
-        """UPDATE messages SET active = 0, compacted = 0 WHERE session_id = ?1 AND (id >= ?2
-        OR compacted AND timestamp >= ?3 AND id >= (SELECT min(id) FROM messages
-          WHERE session_id = ?1 AND compacted AND timestamp = ?3 AND role = 'user'
+        f"""UPDATE messages SET active = 0, compacted = 0 WHERE session_id = ?1 AND (id >= ?2
+        OR compacted AND {SENT_AT} >= ?3 AND id >= (SELECT min(id) FROM messages
+          WHERE session_id = ?1 AND compacted AND {SENT_AT} = ?3 AND role = 'user'
             AND content = (SELECT content FROM messages WHERE id = ?2)))""",
         (session_id, request.id, request.timestamp),
     )

@@ -25,7 +25,7 @@ from keryx.store.words import indexable
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # done, of how many
 
-VERSION = 1  # raise it when the schema, the folding or the passages change
+VERSION = 2  # raise it when the schema, the folding or the passages change
 BATCH = 10_000  # messages in a transaction: an interrupted build goes on from the last one
 WAIT_SECONDS = 300  # for another process that is building
 

@@ -24,7 +24,8 @@ Span = tuple[datetime, datetime]
 
 class Period(Struct, frozen=True):
     spans: tuple[tuple[float, float], ...]  # the likeliest first
-    words: str = ""  # those that named it, if they mean nothing in a message from another day
+    words: str  # those that named it
+    relative: bool  # to today, so that the words mean nothing in a message from another day
 
     def nearness(self, moment: float) -> float:
         """1 inside, fading outside. People tell of things afterwards, so it fades more slowly then."""
@@ -42,19 +43,21 @@ def find_period(text: str, now: datetime) -> Period | None:
     """`text` is in lower case."""
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     with suppress(ValueError, OverflowError, OSError):  # no such date: they are only words
-        spans, words = _calendar(text, today), ""
-        if not spans and (relative := _relative(text, today)):
-            spans, words = [relative[0]], relative[1]
+        (spans, words), relative = _calendar(text, today), False
+        if not spans and (near := _relative(text, today)):
+            spans, words, relative = [near[0]], near[1], not near[1].startswith("on ")
         if not spans and (found := re.search(r"\b(?:in|during|of|from) ((?:19|20)\d\d)\b", text)):
-            spans = [_span(today, int(found[1]))]
+            spans, words = [_span(today, int(found[1]))], found[0]
         if spans:
-            return Period(tuple((start.timestamp(), end.timestamp()) for start, end in spans), words)
+            return Period(
+                tuple((start.timestamp(), end.timestamp()) for start, end in spans), words, relative
+            )
     return None
 
 
-def _calendar(text: str, today: datetime) -> list[Span]:
+def _calendar(text: str, today: datetime) -> tuple[list[Span], str]:
     if found := re.search(r"\b((?:19|20)\d\d)-(\d\d)(?:-(\d\d))?\b", text):
-        return [_span(today, int(found[1]), int(found[2]), int(found[3] or 0))]
+        return [_span(today, int(found[1]), int(found[2]), int(found[3] or 0))], found[0]
     named = (
         rf"\b(?:(in|last|this|during|of|early|late|mid|from|since)[ -])?(?:{_NTH} (?:of )?)?({_MONTH})\b\.?"
         rf"(?: {_NTH}\b)?(?:,? ?((?:19|20)\d\d)\b|,? (last) year)?"
@@ -66,11 +69,13 @@ def _calendar(text: str, today: datetime) -> list[Span]:
         month = [full[:3] for full in _MONTHS.split()].index(name[:3]) + 1
         day = int(day_before or day_after or 0)
         if year or last_year:
-            return [_span(today, int(year or today.year - 1), month, day)]
+            return [_span(today, int(year or today.year - 1), month, day)], found[0]
         latest = today.year - ((month + (lead == "last"), day) > (today.month, today.day))
-        years = range(latest, latest - YEARS_BACK, -1)
-        return [_span(today, each, month, day) for each in years if (month, day) != (2, 29) or isleap(each)]
-    return []
+        years = [
+            each for each in range(latest, latest - YEARS_BACK, -1) if (month, day) != (2, 29) or isleap(each)
+        ]
+        return [_span(today, each, month, day) for each in years], found[0]
+    return [], ""
 
 
 def _relative(text: str, today: datetime) -> tuple[Span, str] | None:
@@ -94,7 +99,7 @@ def _relative(text: str, today: datetime) -> tuple[Span, str] | None:
         return days(monday, 7) if name == "week" else days(monday - 5, 2), found[0]
     if found := re.search(rf"\b(last|on) ({_WEEKDAYS.replace(' ', '|')})\b", text):
         back = (today.weekday() - _WEEKDAYS.split().index(found[2])) % 7 or 7
-        return days(back), found[0] if found[1] == "last" else ""
+        return days(back), found[0]
     if found := re.search(r"\b(?:(day before )?(yesterday|last night)|today|this morning|tonight)\b", text):
         return days(bool(found[1]) + bool(found[2])), found[0]
     if found := re.search(r"\b(?:recently|lately|the other day)\b", text):

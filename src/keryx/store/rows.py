@@ -12,6 +12,18 @@ SUMMARY_MARK = "[CONTEXT SUMMARY]:"  # Hermes knows a summary by this opening to
 SUMMARY_REPLY = "Noted. I will carry on from there."
 
 
+def seconds(column: str) -> str:
+    """SQL for a time as epoch seconds, which another program may have written as text or milliseconds.
+
+    It is NULL for what is no time at all.
+    """
+    return f"""CASE WHEN typeof({column}) = 'text' THEN strftime('%s', {column}) + 0.0
+      WHEN abs({column}) < 1e11 THEN {column} + 0.0 WHEN abs({column}) < 1e14 THEN {column} / 1e3 END"""
+
+
+SENT_AT = f"coalesce({seconds('timestamp')}, 0)"
+
+
 def is_scaffolding(text: str) -> bool:
     """Whether compaction wrote this text, rather than the user or the model."""
     return text.startswith((SUMMARY_MARK, "[CONTEXT COMPACTION")) or text == SUMMARY_REPLY
@@ -42,38 +54,51 @@ def from_row(row: Any) -> Message:
     text = content_text(row["content"])
     if row["role"] == "tool":
         return Message("tool", (ToolResult(row["tool_call_id"] or "", row["tool_name"] or "", text),))
-    parts: list[Part] = [Reasoning(row["reasoning"])] if row["reasoning"] else []
+    parts: list[Part] = [Reasoning(_text(row["reasoning"]))] if row["reasoning"] else []
     parts += [Text(text)] if text else []
     parts += tool_calls(row["tool_calls"])
     return Message("assistant" if row["role"] == "assistant" else "user", tuple(parts))
 
 
 def content_text(content: Any) -> str:
-    text = "" if content is None else str(content)
+    text = _text(content)
     if not text.startswith(_LIST_MARK):
         return text
-    return "\n".join(str(part.get("text", "[screenshot]")) for part in _objects(text[len(_LIST_MARK) :]))
+    parts = _items(text[len(_LIST_MARK) :])
+    return "\n".join(
+        _text(part.get("text", "[screenshot]") if isinstance(part, dict) else part) for part in parts
+    )
 
 
-def tool_calls(column: str | None) -> list[ToolCall]:
-    return [_call(call) for call in _objects(column)]
+def tool_calls(column: Any) -> list[ToolCall]:
+    return [_call(call) for call in _items(_text(column)) if isinstance(call, dict)] if column else []
 
 
-def _objects(text: str | None) -> list[dict[str, Any]]:
+def _items(text: str) -> list[Any]:
+    """Of what should be a JSON list. Anything else is one item, so that its words are not lost."""
+    import json  # msgspec refuses the lone surrogates that Python programs write
+
     try:
-        return msgspec.json.decode(text, type=list[dict[str, Any]]) if text else []
-    except msgspec.DecodeError:  # another program's row: its text is still worth resuming
-        return []
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = text
+    return value if isinstance(value, list) else [value]
+
+
+def _text(value: Any) -> str:
+    if value is None or isinstance(value, bytes):
+        return (value or b"").decode(errors="replace")
+    if not isinstance(value, str):
+        import json
+
+        value = json.dumps(value, ensure_ascii=False)
+    return str(value if value.isascii() else value.encode(errors="replace").decode())
 
 
 def _call(call: dict[str, Any]) -> ToolCall:
     function = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments = function.get("arguments", "")
-    return ToolCall(
-        call.get("id") or call.get("call_id") or "",
-        function.get("name", ""),
-        arguments if isinstance(arguments, str) else _json(arguments),
-    )
+    call_id = call.get("id") or call.get("call_id")
+    return ToolCall(_text(call_id), _text(function.get("name")), _text(function.get("arguments")))
 
 
 def _json(value: Any) -> str:

@@ -97,18 +97,27 @@ class _Run:
                         hits.setdefault(
                             (self.scope.session_id and hit.message_id) or hit.path or hit.session_id, hit
                         )
-            if hits:
+            if hits and not self.query.only_period:
                 break
         return list(hits.values())
 
     def _lookups(self, db: sqlite3.Connection) -> Iterator[Iterator[tuple[float, str, int, float, int, str]]]:
-        """Passages, best first: those with the words, or failing that, those of the time that was named."""
+        """Passages, best first: those with the words, or failing that, those of the time that was named.
+
+        A time and no subject asks for that time's passages first, and then for those that mention it.
+        """
         query, fields = self.query, "source, kind, at, first, places"
         weight = f"iif(kind = {TOOL}, {TOOL_OUTPUT}, 1)"
         within, chain = "1", []
         if self.scope.session_id:
             chain = self.store.chain(self.scope.session_id)
             within = f"source IN ({', '.join('?' * len(chain))})"
+        of_period = (
+            f"SELECT 0, {fields} FROM passages WHERE at >= ? AND at < ? AND kind != {TOOL} AND {within}"
+            " ORDER BY at DESC"
+        )
+        if query.period and query.only_period:
+            yield db.execute(of_period, (*query.period.spans[0], *chain))
         if query.period:
             db.create_function("nearness", 1, query.period.nearness, deterministic=True)
             weight += f" * (1 + {IN_PERIOD} * nearness(at))"
@@ -124,12 +133,8 @@ class _Run:
             rows = self.store.rows("instr(content, ?) ORDER BY id DESC LIMIT 2000", query.literals[0])
             found = [(1.0, row["session_id"], 0, row["timestamp"], row["id"], "0") for row in rows]
             yield (passage for passage in found if not chain or passage[1] in chain)
-        if query.period and not query.literals:
-            yield db.execute(
-                f"SELECT 0, {fields} FROM passages WHERE at >= ? AND at < ? AND kind != {TOOL} AND {within}"
-                " ORDER BY at DESC",
-                (*query.period.spans[0], *chain),
-            )
+        if query.period and not query.only_period and not query.literals:
+            yield db.execute(of_period, (*query.period.spans[0], *chain))
 
     def _ranges(self, db: sqlite3.Connection) -> list[tuple[int, int]]:
         """Scores barely tell apart the thousands of passages with one common word, so the newest go first."""

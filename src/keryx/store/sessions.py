@@ -17,13 +17,16 @@ from keryx.core.text import one_line, printable
 from keryx.store import entries
 from keryx.store.database import connect
 from keryx.store.entries import SAID, Entry
-from keryx.store.rows import content_text, insert, is_scaffolding
+from keryx.store.rows import SENT_AT, content_text, insert, is_scaffolding, seconds
 
 MAX_TITLE = 100  # Hermes's limit
 OPENING_TITLE = 60
 HIDDEN_SOURCES = ("tool", "subagent")
 
-_COLUMNS = """id, source, started_at, title, model, cwd, parent_session_id, coalesce(message_count, 0),
+_STARTED = seconds("started_at")
+_NEWEST_FIRST = f"ORDER BY {_STARTED} DESC"
+_COLUMNS = f"""id, source, coalesce({_STARTED}, 0), title, model, cwd, parent_session_id,
+  coalesce(message_count, 0),
   CASE WHEN title IS NULL THEN (SELECT content FROM messages WHERE id = (SELECT min(id) FROM messages
     WHERE session_id = sessions.id AND role = 'user' AND (active OR compacted)
       AND content NOT GLOB '[[]CONTEXT *')) END"""
@@ -59,7 +62,7 @@ class Store:
         self._lock = threading.RLock()
 
     @contextmanager
-    def database(self, write: bool = False) -> Iterator[sqlite3.Connection]:
+    def database(self, write: bool = False, failure: str = "") -> Iterator[sqlite3.Connection]:
         """Opened on first use. Keep a write short: Hermes waits only so long for the lock."""
         try:
             with self._lock:
@@ -70,7 +73,7 @@ class Store:
                     yield self._db
         except sqlite3.Error as error:
             outcome = "The conversation could not be saved." if write else "The history could not be read."
-            raise KeryxError(f"{self.path}: {error}. {outcome}") from None
+            raise KeryxError(f"{self.path}: {error}. {failure or outcome}") from None
 
     def append(self, info: SessionInfo, messages: Sequence[Message], usage: Usage | None = None) -> None:
         """The conversation's row is made with its first message, so that empty ones leave nothing."""
@@ -151,9 +154,8 @@ class Store:
         """Of the messages that count as said: not undone, and not another program's notes to itself."""
         with self.database() as db:
             return db.execute(
-                "SELECT id, session_id, role, content, tool_calls, tool_name,"
-                " CAST(timestamp AS REAL) AS timestamp FROM messages"
-                f" WHERE ({SAID}) AND role IN {entries.ROLES} AND {where}",
+                f"SELECT id, session_id, role, content, tool_calls, tool_name, {SENT_AT} AS timestamp"
+                f" FROM messages WHERE ({SAID}) AND role IN {entries.ROLES} AND {where}",
                 values,
             ).fetchall()
 
@@ -198,7 +200,7 @@ class Store:
         gone: list[str] = []
         while pending:  # one transaction each, since other programs wait for the lock
             session_id = pending.pop()
-            with self.database(write=True) as db:
+            with self.database(write=True, failure=f"{session_id} was not deleted.") as db:
                 db.execute("PRAGMA secure_delete = ON")
                 children = db.execute(
                     f"SELECT id FROM sessions WHERE parent_session_id = ? AND (source IN {HIDDEN_SOURCES}"
@@ -210,20 +212,22 @@ class Store:
                     "UPDATE sessions SET parent_session_id = NULL WHERE parent_session_id = ?", (session_id,)
                 )
                 db.execute("DELETE FROM messages WHERE session_id = ?", (session_id,))
-                if db.execute("DELETE FROM sessions WHERE id = ?", (session_id,)).rowcount:
-                    gone.append(session_id)
+                db.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
+                if db.execute("SELECT 1 FROM sessions WHERE id = ?", (session_id,)).fetchone():
+                    raise sqlite3.IntegrityError("another program's trigger keeps it")
+                gone.append(session_id)
         return gone
 
     def recent(self, limit: int = -1, source: str | None = None) -> list[SessionInfo]:
         chosen = f"SELECT id FROM sessions WHERE coalesce(source = ?, 1) AND {_LISTED}"
-        newest = "ORDER BY started_at DESC"
-        return self._select(f"id IN ({chosen} {newest} LIMIT ?) {newest}", source, limit)
+        return self._select(f"id IN ({chosen} {_NEWEST_FIRST} LIMIT ?) {_NEWEST_FIRST}", source, limit)
 
     def idle_since(self, moment: float, source: str | None = None) -> list[SessionInfo]:
-        """The conversations in which nothing has been said since `moment`."""
+        """The conversations in which nothing has been said since `moment`. An unreadable time is recent."""
         return self._select(
-            f"coalesce(source = ?1, 1) AND {_LISTED} AND started_at < ?2 AND NOT EXISTS (SELECT 1"
-            " FROM messages WHERE session_id = sessions.id AND timestamp >= ?2) ORDER BY started_at DESC",
+            f"coalesce(source = ?1, 1) AND {_LISTED} AND {_STARTED} < ?2 AND NOT EXISTS (SELECT 1"
+            f" FROM messages WHERE session_id = sessions.id AND coalesce({seconds('timestamp')} >= ?2, 1))"
+            f" {_NEWEST_FIRST}",
             source,
             moment,
         )
@@ -252,9 +256,11 @@ class Store:
             or self._select("title = ?1 COLLATE NOCASE OR (?1 != '' AND instr(id, ?1) = 1)", name)
             or [info for info in self.recent() if (info.title or "").casefold() == name.casefold() != ""]
         )
-        if len(found) != 1:
-            problem = f"{len(found)} conversations match" if found else "No conversation has the id or title"
-            raise KeryxError(f"{problem} {name!r}. See `keryx sessions list`.")
+        if not found:
+            raise KeryxError(f"No conversation has the id or title {name!r}. See `keryx sessions list`.")
+        if len(found) > 1:
+            ids = one_line(", ".join(info.id for info in found), 120)
+            raise KeryxError(f"{len(found)} conversations match {name!r}. Give one's id: {ids}")
         return self.tip(found[0])
 
     def tip(self, info: SessionInfo) -> SessionInfo:

@@ -139,7 +139,8 @@ PIECES = [line for line in SOUL.split("\n") if line] + [
     "  - Friendly and helpful",
     "> Be polite. You loathe small talk.",
     "| Host | Use |\n|---|---|\n| 10.0.0.7 | Backups |",
-    "```sh\nmake all\n```",
+    "```sh\nmake all\n<!-- a note -->\n```",
+    "The VPS is <!-- a note --> at 10.0.0.3.",
     "The user lives in Oslo and works\nas a dentist. <!-- a note -->",
 ]
 

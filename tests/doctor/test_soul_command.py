@@ -3,7 +3,7 @@ import sys
 
 import pytest
 from support.local_model import config_for, real_server
-from support.server import call, error
+from support.server import call, error, stream
 
 from keryx.doctor.starters import TEMPLATES, template
 from keryx.home.soul import starter_soul
@@ -79,6 +79,15 @@ def test_no_reply_does_not_pass_a_ban(keryx, server, soul):
     server.script("Captain.", "", error(400, "refused"))
     checks = keryx.json("soul", "test", "--literal", code=1)["checks"]
     assert [check["verdict"] for check in checks] == ["pass", "unjudged", "unjudged"]
+
+
+def test_a_cut_reply_can_break_a_ban_but_not_keep_one(keryx, server, soul):
+    server.default = lambda request: stream(
+        {"content": "Captain, we delve" if "sky" in request["messages"][-1]["content"] else "Captain, we"},
+        finish="length",
+    )
+    checks = keryx.json("soul", "test", "--literal", code=1)["checks"]
+    assert [check["verdict"] for check in checks] == ["pass", "fail", "unjudged"]
 
 
 def test_a_wrong_key_is_said_once(keryx, server, soul):
@@ -199,6 +208,8 @@ def test_edit_runs_the_doctor(keryx, soul, project):
 def test_a_real_model_passes_a_rule_it_follows_and_fails_one_it_ignores(keryx, home):
     (home / "SOUL.md").write_text('You are Wren, a cheerful navigator.\nNever use the word "light".\n')
     with real_server() as endpoint:
-        (home / "config.yaml").write_text(config_for(endpoint) + "platform_toolsets:\n  cli: []\n")
+        (home / "config.yaml").write_text(
+            config_for(endpoint, max_tokens=120) + "platform_toolsets:\n  cli: []\n"
+        )
         done = keryx("soul", "test", "--json", code=1, timeout=1200)
     assert verdicts(json.loads(done.stdout)["checks"])[:2] == [(1, "pass", "code"), (2, "fail", "code")]

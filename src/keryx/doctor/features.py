@@ -23,6 +23,7 @@ _SHAPES = {
     }.items()
 }
 _BLANK = r"\[[A-Z_ ]+\]|\{+\w+\}+"  # in a template: [OWNER_NAME], {{user}}
+_LONGEST = 1_000  # characters of a sentence that are read
 _LITERALS = {f"<{name}>" for name in ("host", "path", "file", "flag", "symbol", "code")}
 
 _GLUE = frozenset(
@@ -61,7 +62,7 @@ _PLATITUDES = frozenset(
 
 def words(text: str) -> list[str]:
     """Lower-case words, with `<shape>` in place of what is not a word. Quoted speech is one `<quote>`."""
-    text = re.sub(r"`+([^`]+)`+", _code, text)
+    text = re.sub(r"`+([^`]+)`+", _code, text[:_LONGEST])
     text = QUOTED.sub(" <quote> ", plain(re.sub(_BLANK, "name", text)))
     for name, pattern in _SHAPES.items():
         text = pattern.sub(f" <{name}> ", text)

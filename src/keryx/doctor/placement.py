@@ -50,7 +50,7 @@ _FOREIGN = frozenset(
 
 
 def is_english(text: str) -> bool:
-    tokens = [token for token in words(text) if not token.startswith("<")]
+    tokens = [token for line in text.split("\n") for token in words(line) if not token.startswith("<")]
     letters = "".join(tokens)
     other_script = sum(not letter.isascii() for letter in letters) > len(letters) / 4
     return not other_script and sum(token in _FOREIGN for token in tokens) <= len(tokens) / 12

@@ -69,7 +69,7 @@ def plain(text: str) -> str:
 
 
 def split_sentences(text: str) -> list[Sentence]:
-    text = _without_asides(text)
+    original, text = text, _without_asides(text)
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     sections = split_sections(text)
     section_lines = [section.line for section in sections]
@@ -81,9 +81,10 @@ def split_sentences(text: str) -> list[Sentence]:
             leads = [text[frame.start : frame.end] for frame in frames if is_lead_in(frame, text)]
             for start, end in _spans(text, block):
                 line = bisect_right(starts, start)
-                written = (
-                    text[start:end] if block.kind == "code" else re.sub(r"\s*\n[\s>]*", " ", text[start:end])
-                )
+                written = original[start:end]
+                if block.kind != "code":
+                    first, *rest = written.split("\n")
+                    written = " ".join([first.rstrip(), *(part.strip().lstrip("> ") for part in rest)])
                 titles = sections[bisect_right(section_lines, line) - 1].titles
                 lead = leads[-1] if leads else ""
                 sentences.append(Sentence(written, line, start, end, block, titles, tuple(frames), lead))

@@ -57,6 +57,7 @@ class Reply(Struct, frozen=True):
     text: str
     calls: tuple[str, ...] = ()  # simulated
     problem: str = ""  # why it cannot be judged
+    is_cut: bool = False  # by the limit on its length
 
 
 class Result(Struct, frozen=True):

@@ -75,7 +75,7 @@ class Trial:
     async def _result(self, check: Check, reply: Reply) -> Result:
         verdict, reason = await self._judge.verdict(check, reply)
         mask = self._masker.mask
-        shown = Reply(mask(reply.text), tuple(map(mask, reply.calls)), reply.problem)
+        shown = replace(reply, text=mask(reply.text), calls=tuple(map(mask, reply.calls)))
         return Result(check, shown, verdict, mask(reason))
 
     async def _reply(self, opening: Request, probe: str) -> Reply:
@@ -103,7 +103,8 @@ class Trial:
             if not message.calls:
                 problem = "" if texts else "the reply was empty"
                 break
-        return Reply("\n\n".join(texts), tuple(calls), problem), replace(request, messages=messages)
+        reply = Reply("\n\n".join(texts), tuple(calls), problem, is_cut=done.stop != "end")
+        return reply, replace(request, messages=messages)
 
     async def _each(self, noun: str, items: Sequence[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
         """The first goes alone, so that it fills the provider's cache or fails for all."""

@@ -1,10 +1,18 @@
-import pytest
+import asyncio
+from types import SimpleNamespace
 
+import pytest
+from rich.console import Console
+
+from keryx.chat.commands.doctor import COMMANDS
+from keryx.core.provider import Model
 from keryx.core.secrets import Masker
 from keryx.doctor.findings import Page, unsilenced
 from keryx.doctor.sentences import split_sentences
 from keryx.doctor.soul_check import check_soul
 from keryx.doctor.starters import INTERVIEW, TEMPLATES, from_interview, template
+from keryx.home.config import Config
+from keryx.home.paths import Home
 from keryx.home.soul import starter_soul
 from keryx.policy.limits import soul_limits
 
@@ -225,3 +233,16 @@ def test_review_reads_other_languages_and_says_what_it_missed(keryx, server, hom
 def test_a_review_that_cannot_be_read_is_an_error(keryx, server, home):
     (home / "SOUL.md").write_text(starter_soul())
     assert "no verdict" in keryx("doctor", "--review", code=1).stderr
+
+
+def test_the_slash_command(home, project):
+    (home / "SOUL.md").write_text(f"{starter_soul()}\nBe helpful.\n")
+    context = SimpleNamespace(
+        home=Home(home),
+        config=Config(home / "config.yaml"),
+        cwd=project,
+        provider=SimpleNamespace(model=Model("")),
+    )
+    chat = SimpleNamespace(conversation=SimpleNamespace(context=context), console=Console(record=True))
+    asyncio.run(COMMANDS[0].run(chat, ""))
+    assert "1 finding: 1 filler." in chat.console.export_text()

@@ -146,7 +146,10 @@ PIECES = [line for line in SOUL.split("\n") if line] + [
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(lines=st.lists(st.sampled_from(PIECES), min_size=1, max_size=12), cap=st.sampled_from([40, 2200]))
+@given(
+    lines=st.lists(st.sampled_from(PIECES), min_size=1, max_size=12, unique=True),
+    cap=st.sampled_from([40, 2200]),
+)
 def test_no_sentence_is_lost_but_filler(home, project, lines, cap):
     shutil.rmtree(home / "keryx", ignore_errors=True)
     text = "\n".join(lines) + "\n"

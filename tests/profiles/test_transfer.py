@@ -142,3 +142,10 @@ def test_a_cut_archive_leaves_nothing_behind(home, tmp_path, keep):
     with pytest.raises(KeryxError, match="not a whole"):
         import_profile(home, archive, None, ignore)
     assert not list(home.glob("profiles/*"))
+
+
+def test_an_imported_history_cannot_plant_a_link(keryx, home, user_dir):
+    (home / "way-out").symlink_to(user_dir)
+    History(Home(home)).apply({home / "way-out": None}, "remove")
+    keryx("profile", "export", "--with-secrets")
+    assert "history is left out" in keryx("profile", "import", "default.tar.gz", "--name", "copy").stderr

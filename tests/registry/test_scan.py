@@ -227,3 +227,10 @@ def test_install_takes_another_tools_skill_by_name(keryx, home, user_dir):
     plant(user_dir, {".codex/skills/tidy/SKILL.md": skill("tidy"), ".codex/skills/tidy/notes.md": "More."})
     keryx("skills", "install", "tidy", "--yes")
     assert (home / "skills/tidy/notes.md").read_text() == "More."
+
+
+def test_a_link_to_a_skill_that_is_gone_is_one_notice(run_scan, user_dir):
+    (user_dir / ".claude/skills").mkdir(parents=True)
+    (user_dir / ".claude/skills/gone").symlink_to(user_dir / "absent")
+    records, [notice] = run_scan()
+    assert not records and "gone: not indexed: the link's target is missing" in notice

@@ -127,3 +127,18 @@ def test_remove_is_undoable_and_spares_what_is_not_the_homes(home, keryx, user_d
     keryx("skills", "remove", "shared", code=1)
     assert own.exists() and linked.exists() and shared.exists()
     assert not (home / "skills/linked").is_symlink()
+
+
+@pytest.mark.parametrize("link", ["tea", "tea/SKILL.md"])
+def test_a_removed_link_comes_back_as_a_link(home, keryx, user_dir, link):
+    original = write_skill(user_dir / "dotfiles/tea")
+    path = home / "skills" / link
+    path.parent.mkdir(parents=True)
+    path.symlink_to(user_dir / "dotfiles" / link)
+    keryx("skills", "remove", "tea")
+    assert original.exists() and not os.path.lexists(home / "skills/tea")
+    path.mkdir(parents=True)
+    assert "has changed since" in keryx("undo", code=1).stderr
+    path.rmdir()
+    keryx("undo")
+    assert path.readlink() == user_dir / "dotfiles" / link

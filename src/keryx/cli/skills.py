@@ -169,16 +169,15 @@ def remove(name: str, yes: bool) -> None:
 
     home, library = _open()
     skill = library.find(name, hidden_too=True)
-    if skill.folder.is_symlink() and skill.place:
-        target = real_path(skill.folder)
-        skill.folder.unlink()
-        echo(f"Removed the link {skill.folder}. The skill itself is still at {target}.")
-        return
-    if not real_path(skill.folder).is_relative_to(real_path(home.skills)):
-        confirm(f"{real_path(skill.folder)} is outside the home, and other tools may use it. Delete it?", yes)
-    files = dict.fromkeys(filter(Path.is_file, skill_files(skill.folder)))
-    change = History(home).apply(files, f"skill: remove {skill.name}")
+    is_link, target = skill.folder.is_symlink() and bool(skill.place), real_path(skill.folder)
+    place = real_path(skill.folder.parent) / skill.folder.name if is_link else target
+    if not place.is_relative_to(real_path(home.skills)):
+        confirm(f"{place} is outside the home, and other tools may use it. Delete it?", yes)
+    files = [skill.folder] if is_link else skill_files(skill.folder)
+    change = History(home).apply(dict.fromkeys(files), f"skill: remove {skill.name}")
     echo(f"Removed {skill.name}. `keryx undo{f' {change.id}' if change else ''}` brings it back.")
+    if is_link:
+        echo(f"Only the link went. The skill itself is still at {target}.")
     if skill.folder.exists() and (kept := sorted(entry.name for entry in skill.folder.iterdir())):
         echo(f"Left in {skill.folder}: {', '.join(kept)}")
 

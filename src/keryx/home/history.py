@@ -4,6 +4,7 @@ A change is recorded before its files are touched. If the process dies half way,
 one to start finishes it, so an acknowledged or half-made change is never lost.
 """
 
+import os
 import sqlite3
 import stat
 import time
@@ -27,10 +28,11 @@ CREATE TABLE IF NOT EXISTS edits (
   change_id INTEGER NOT NULL, path TEXT NOT NULL, before BLOB, after BLOB,
   mode_before INTEGER, mode_after INTEGER, PRIMARY KEY (change_id, path));
 """
+LINK = stat.S_IFLNK  # as a mode
 
 
 class Edit(Struct, frozen=True):
-    """None stands for "no such file"."""
+    """None stands for "no such file". Of a link that was deleted, the bytes are its target's name."""
 
     path: Path
     before: bytes | None
@@ -40,6 +42,13 @@ class Edit(Struct, frozen=True):
 
     def reversed(self) -> "Edit":
         return Edit(self.path, self.after, self.before, self.mode_after, self.mode_before)
+
+    def on_disk(self) -> bytes | None:
+        if LINK not in (self.mode_before, self.mode_after):
+            return _content(self.path)
+        if self.path.is_symlink():
+            return bytes(self.path.readlink())
+        return b"" if self.path.exists() else None  # something else has its place
 
     def diff(self, hide: Callable[[str], str] = str) -> str:
         """`hide` sees each whole text, since a secret may begin outside the lines that differ."""
@@ -79,7 +88,12 @@ class History:
         An `automatic` change is one that nobody asked for, such as seeding. A bare undo passes over it.
         """
         with self._open() as db:
-            edits = [_edit(path, data, (modes or {}).get(path)) for path, data in contents.items()]
+            edits = [
+                Edit(path, bytes(path.readlink()), None, LINK)
+                if data is None and path.is_symlink()
+                else _edit(path, data, (modes or {}).get(path))
+                for path, data in contents.items()
+            ]
             return self._commit(db, [e for e in edits if e.before != e.after], why, automatic=automatic)
 
     @contextmanager
@@ -128,7 +142,7 @@ class History:
                 by = undos.latest(change.id)
                 raise KeryxError(f"Change {change.id} is undone already. `keryx undo {by}` brings it back.")
             for edit in change.edits:
-                if _content(edit.path) != edit.after:
+                if edit.on_disk() != edit.after:
                     raise KeryxError(
                         f"{edit.path} has changed since change {change.id}, and undoing would overwrite that."
                         f" {self._way_round(db, undos, change, edit.path)}"
@@ -206,7 +220,7 @@ class History:
 
     def _write(self, edits: list[Edit]) -> None:
         for edit in edits:
-            if _content(edit.path) != edit.before:
+            if edit.on_disk() != edit.before:
                 continue  # written already, or edited by hand since a crash
             if edit.after is None:
                 edit.path.unlink()
@@ -214,7 +228,10 @@ class History:
             else:
                 if edit.path.is_relative_to(self.home.root):
                     make_private_folder(edit.path.parent)
-                write_atomic(edit.path, edit.after, edit.mode_after)
+                if edit.mode_after == LINK:
+                    edit.path.symlink_to(os.fsdecode(edit.after))
+                else:
+                    write_atomic(edit.path, edit.after, edit.mode_after)
 
     def _prune_folders(self, deleted: Path) -> None:
         with suppress(OSError):  # the first folder that still holds something

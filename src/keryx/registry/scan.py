@@ -124,6 +124,8 @@ def _skill_files(folders: Folders, top: Node) -> Iterator[tuple[str, Node]]:
             yield "category", children[CATEGORY_FILE]
         elif "skill.md" in children:  # the standard's own reader takes this spelling too
             yield "skill", children["skill.md"]
+        if SKILL_FILE not in children:  # reading a broken link gives its notice
+            yield from (("skill", n) for n in children.values() if n.is_link and not os.path.lexists(n.real))
 
 
 def _claim(found: dict[str, Found], place: Place, node: Node, what: tuple[str, str], tool: str) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice, Notify
 from keryx.home.files import make_private_folder
-from keryx.home.history import History
+from keryx.home.history import LINK, History
 from keryx.home.paths import Home
 from keryx.home.profiles.manage import RESERVED, private_mode, staged, vacant_home
 
@@ -73,15 +73,18 @@ def _unpack(archive: tarfile.TarFile, entry: tarfile.TarInfo, path: Path) -> Non
 
 
 def _keep_history(history: History) -> bool:
-    """A history names files to write, at an undo or at the next start. Drop one that names outside files."""
+    """A history names files to write, at an undo or at the next start. Drop one that could write outside."""
     if not history.path.exists():
         return True
     try:
         with closing(sqlite3.connect(history.path)) as db:
             kinds = {kind for (kind,) in db.execute("SELECT type FROM sqlite_master")}
             if kinds <= {"table", "index"}:
-                paths = [path for (path,) in db.execute("SELECT path FROM edits")]
-                if all(isinstance(path, str) and _stays_inside(path) for path in paths):
+                rows = db.execute("SELECT path, mode_before, mode_after FROM edits").fetchall()
+                if all(
+                    isinstance(path, str) and _stays_inside(path) and LINK not in modes
+                    for path, *modes in rows
+                ):
                     return True
     except sqlite3.Error:
         pass

@@ -290,6 +290,9 @@ def test_a_skill_named_in_the_current_request_survives(model, talk, home):
     talk(lambda chat: chat.compress(), "go on", resume=True)
     assert model.last.count(steps.strip()) == 1
     model.check()
+    with (home / "skills" / "audit" / "SKILL.md").open("a") as skill:
+        skill.write(steps * 40)
+    assert "for its skill" in talk("/audit again")[0].cause
 
 
 class Claude:

@@ -17,7 +17,7 @@ from support.server import call
 from keryx.home.paths import Home
 from keryx.store import index
 from keryx.store.periods import find_period
-from keryx.store.search import NEWEST, SNIPPET, Search
+from keryx.store.search import NEWEST, SNIPPET, Scope, Search
 from keryx.store.sessions import Store
 
 DAY = 86_400
@@ -378,6 +378,12 @@ def test_the_tool_leaves_out_what_the_model_has(talk, server):
     steps = ["my narwhal is called Ida", "and " * 200, "my beluga is Bo", lambda chat: chat.compress()]
     [hit] = result_of(talk, server, *steps, query="narwhal beluga")["results"]
     assert "Ida" in hit["snippet"] and "beluga" not in hit["snippet"]
+
+
+def test_the_copies_that_compaction_makes_are_one_hit(outsider, store, search):
+    outsider.add("s", "a walrus " * 99, "another walrus " * 99)
+    store.compact("s", store.messages("s"))
+    assert len(search.find("walrus", scope=Scope(session_id="s"))) == 2
 
 
 def test_tool_output_is_found_by_its_words(talk, server, project, search):

@@ -11,6 +11,7 @@ from keryx.core.errors import ContextOverflow, ProviderError
 from keryx.core.messages import Message
 from keryx.core.notice import Notice, Notify
 from keryx.core.provider import Provider
+from keryx.core.tokens import text_tokens
 
 FULL = 0.92  # of the window: the rest is the least that a reply needs
 CROWDED = 0.75  # of the window, for the prompt and tools alone
@@ -147,8 +148,11 @@ class Compactor(Struct):
         messages = self.session.messages
         if not self.settings.enabled and len(messages) > 1:
             return "`compression.enabled` is false: use /compress, or /new."
-        request = plan.size(messages[plan.request_index(messages) :][:1])
+        request = messages[plan.request_index(messages)]
+        added = plan.size([request]) - text_tokens(request.text)
+        share = f" ({added:,} of them for its skill, rules or images)" if added > LEAST_SUMMARY else ""
         return (
-            f"Your message, which is never cut, is about {request:,} tokens, and the prompt and tools are"
+            f"Your message, which is never cut, is about {plan.size([request]):,} tokens{share},"
+            " and the prompt and tools are"
             f" {self.session.fixed_tokens:,} ({self.costs()}). Send less at once. {_REMEDY}"
         )

@@ -87,6 +87,7 @@ class _Run:
         self.query, self.scope, self.size = query, scope, size
         active = self.store.rows("session_id = ? AND active", scope.in_context) if scope.in_context else []
         self.known = set(map(_identity, active))
+        self.given: set[tuple[str, float, str]] = set()  # a message's copies are not further hits
 
     def hits(self, db: sqlite3.Connection, limit: int) -> list[Hit]:
         hits: dict[object, Hit] = {}
@@ -168,6 +169,9 @@ class _Run:
         best, weight = best_line(lines, self.query.stems)
         if candidate.score and not weight and matched < len(candidate.places):
             return None  # the words were in a message that the scope leaves out
+        if (said := (candidate.source, best.at, best.text)) in self.given:
+            return None
+        self.given.add(said)
         text = snippet(lines, best, self.query.stems, self.size)
         if candidate.kind == ARCHIVE:
             return Hit(None, None, best.at, text, "Memory archive", str(self.archive / candidate.source))

@@ -47,6 +47,15 @@ def test_case_15_index_too_thin_then_too_big(home, server, keryx):
     assert "may help" not in last_message(server)
 
 
+def test_a_thinned_index_is_announced_once_and_always_listed_by_prompt(home, server, keryx):
+    for number in range(200):
+        write_skill(home / f"skills/job-{number}", description=LONG.format(number))
+    [notice] = keryx.json("prompt")["notices"]
+    assert [talk(home), talk(home), keryx.json("prompt")["notices"]] == [[notice], [], [notice]]
+    write_skill(home / "skills/one-more")
+    assert "the index" in talk(home)[0]
+
+
 @pytest.mark.parametrize("window", [2_048, 32_768, 128_000, 1_000_000])
 @pytest.mark.parametrize("groups", [1, 20, 5_000])
 def test_the_index_thins_step_by_step_within_its_budget(window, groups):

@@ -63,8 +63,6 @@ def test_case_08_no_other_tool_rewrites_a_persons_skill_unasked(home, server, us
     results_of(home, server, read, edit(path), approve=answering("once", []))
     history = History(Home(home))
     assert "Step two." in path.read_text()
-    if not history.changes(1) or history.changes(1)[0].automatic:
-        pytest.xfail("this tool does not record an approved edit to this skill yet")
     assert any("+Step two." in edit.diff() for edit in history.get().edits)
     history.undo(history.get())
     assert path.read_bytes() == original

@@ -10,6 +10,7 @@ class Notice(Struct, frozen=True):
     message: str  # the cause, then the remedy
     path: Path | None = None
     line: int | None = None
+    told: bool = False  # at an earlier start: `keryx prompt` lists it, and a conversation does not repeat it
 
     def __str__(self) -> str:
         if self.path is None:

@@ -34,7 +34,8 @@ class NoticeLog:
     def __call__(self, notice: Notice) -> None:
         if notice not in self.notices:
             self.notices[notice] = None
-            self._show(notice)
+            if not notice.told:
+                self._show(notice)
 
 
 class Conversation:

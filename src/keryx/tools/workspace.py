@@ -22,6 +22,7 @@ class Workspace(Struct, frozen=True):
     masker: Masker
     history: History
     allows: Callable[[Effect], bool]
+    steers: Callable[[Path], bool]  # such as a skill outside the home: its changes go in the history
 
     def path(self, name: str) -> Path:
         if "\0" in name:
@@ -70,11 +71,10 @@ class EditingTool(Tool[A]):
         modes = {edit.document.path: edit.mode for edit in edits if edit.mode is not None}
         history = self.workspace.history
         home = history.home
-        own_files = list(map(real_path, (home.soul, home.config, home.env)))
         if any(
             path.is_relative_to(home.path)
             or real_path(path).is_relative_to(real_path(home.path))
-            or real_path(path) in own_files
+            or self.workspace.steers(path)
             for path in contents
         ):
             history.apply(contents, f"tool: {self.name}", modes)

@@ -20,7 +20,9 @@ class WorkFeature(Feature):
 
     def tools(self) -> Sequence[Tool[Any]]:
         context, guard = self.context, self.context.guard
-        workspace = Workspace(context.cwd, context.output_limit, guard.masker, context.history, guard.allows)
+        workspace = Workspace(
+            context.cwd, context.output_limit, guard.masker, context.history, guard.allows, guard.steers
+        )
         files = [tool(workspace) for tool in (ReadFile, WriteFile, Patch, SearchFiles)]
         return [*files, self._todo, Clarify(context.frontend.ask)]
 

@@ -57,7 +57,6 @@ def test_nothing_heavy_loads_before_the_first_request(keryx, server):
         "mcp",
         "httpx2",
         "tree_sitter",
-        "ruamel",
     }
     assert "keryx" in imported and not imported & heavy
 

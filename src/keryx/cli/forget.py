@@ -44,6 +44,10 @@ def forget(home: Home, config: Config, file: MemoryFile, old_text: str, yes: boo
         for other in memory_files(home, config).values():
             if holding(lines).search(read_text(other.path, ignore)):
                 show_notice(Notice("another entry has the same words. Forget that one too.", other.path))
+        for shelf in home.own.glob("undone-*.db"):
+            show_notice(
+                Notice("not searched: the conversations of an undone migration. Delete it too.", shelf)
+            )
         if home.state_db.exists():
             if erase_from_prompts(store, lines):
                 clear_unused_bytes(home, store, show_notice)

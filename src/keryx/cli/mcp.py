@@ -14,6 +14,7 @@ from keryx.core.secrets import Masker, is_secret_name
 from keryx.core.text import one_line
 from keryx.home.config import Config, settled
 from keryx.home.config_edit import UNSET, set_config, set_env
+from keryx.home.files import user_path
 from keryx.home.paths import Home
 from keryx.tools.mcp.cache import SchemaCache
 from keryx.tools.mcp.server import McpServer
@@ -77,7 +78,7 @@ def _entry(program: list[str], flags: dict[str, Any]) -> dict[str, Any]:
     if (flags["headers"] or flags["transport"]) if program else flags["env"]:
         raise click.UsageError("--env goes with a command; --header and --transport go with --url.")
     if program and not Path(program[0]).is_absolute() and Path(program[0]).name != program[0]:
-        program[0] = str(Path(program[0]).expanduser().absolute())  # it will be started from other folders
+        program[0] = str(user_path(program[0]).absolute())  # it will be started from other folders
     entry = {
         "command": program and program[0],
         "args": program[1:],

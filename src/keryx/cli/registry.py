@@ -2,7 +2,6 @@
 
 import functools
 import gc
-import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from msgspec import structs
 from keryx.cli.common import current_home, echo, json_option, print_json, show_notice
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
-from keryx.home.files import real_path
+from keryx.home.files import real_path, user_path
 from keryx.registry.index import MARKS, Filter, open_index
 from keryx.registry.tools import KINDS, SCOPES, TOOL_NAMES
 
@@ -141,7 +140,7 @@ def search(query: Sequence[str], limit: int, only: Filter, as_json: bool) -> Non
 @_filters
 def show(name: str, only: Filter, as_json: bool) -> None:
     """Show each record of this name or file, as it was indexed: without secrets."""
-    path = real_path(Path(os.path.expanduser(name)))  # noqa: PTH111 - Path raises on ~nobody
+    path = real_path(user_path(name))
     with open_index(current_home()) as index:
         found = index.with_text(only, (name, str(path / "SKILL.md" if path.is_dir() else path)))
     if not found:

@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from datetime import tzinfo
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from keryx.cli.common import confirm, echo, home_and_config, json_option, print_json, show_notice, yes_option
 from keryx.core.text import printable
+from keryx.home.files import user_path
 
 if TYPE_CHECKING:
     from click._termui_impl import ProgressBar
@@ -185,7 +185,7 @@ def export(
         data = msgspec.json.Encoder().encode_lines(as_record(i, store.transcript(i.id)) for i in infos)
     if output in (None, "-"):
         return echo(data.decode()) if sys.stdout.isatty() else click.echo(data, nl=False)
-    path = Path(output).expanduser()
+    path = user_path(output)
     if path.exists():
         confirm(f"Overwrite {path}?", yes)
     write_atomic(path, data, 0o600)

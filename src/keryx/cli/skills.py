@@ -1,6 +1,5 @@
 """`keryx skills`."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from keryx.cli.convert import convert
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
 from keryx.core.text import one_line, visible
+from keryx.home.files import user_path
 from keryx.home.history import History
 from keryx.home.paths import Home
 from keryx.home.skills.discovery import SKILL_FILE, find_skills, skill_files
@@ -197,7 +197,7 @@ def _as_json(skill: Skill) -> dict[str, Any]:
 
 
 def _folder(argument: str) -> Path | None:
-    path = Path(os.path.expanduser(argument)).absolute()  # noqa: PTH111 - Path raises on ~nobody
+    path = user_path(argument).absolute()
     path = path.parent if path.name == SKILL_FILE else path
     return path if argument and path.is_dir() else None
 

@@ -8,7 +8,6 @@ import time
 from fnmatch import fnmatchcase
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -20,7 +19,7 @@ from keryx.core.effects import Connect
 from keryx.core.errors import KeryxError
 from keryx.core.text import one_line
 from keryx.home.config import Config
-from keryx.home.files import decode, read_bytes
+from keryx.home.files import decode, read_bytes, user_path
 from keryx.policy.guard import Guard
 from keryx.providers.transport import proxy_for
 
@@ -94,7 +93,7 @@ def blocked_domains(config: Config) -> list[str]:
     blocklist = config.section("security.website_blocklist", Blocklist)
     if not blocklist.enabled:
         return []
-    paths = [config.path.parent / Path(name).expanduser() for name in blocklist.shared_files]
+    paths = [config.path.parent / user_path(name) for name in blocklist.shared_files]
     lines = [line for path in paths for line in decode(read_bytes(path), path).text.splitlines()]
     entries = (line.partition("#")[0].strip().lower() for line in [*blocklist.domains, *lines])
     return [entry.rpartition("://")[2].partition("/")[0].rstrip(".") for entry in entries if entry]

@@ -23,6 +23,7 @@ from keryx import __version__
 from keryx.core.errors import KeryxError, describe
 from keryx.core.text import one_line, printable
 from keryx.core.tool import Output
+from keryx.home.files import user_path
 from keryx.tools.mcp.cache import Listed
 from keryx.tools.mcp.settings import ServerSettings, as_text
 
@@ -111,7 +112,7 @@ class Link:
                 env={
                     name: as_text(value) for name, value in settings.env.items()
                 },  # over PATH, HOME and such
-                cwd=self._cwd / Path(settings.cwd).expanduser(),
+                cwd=self._cwd / user_path(settings.cwd),
             )
             return stdio_client(program, self._stderr)
         headers = {name: as_text(value) for name, value in settings.headers.items()}

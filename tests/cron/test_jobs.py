@@ -238,3 +238,12 @@ def test_a_model_cannot_reach_further_by_scheduling(keryx, server, home, jobs, p
         ("report", str(home)),
         ("go", str(project)),
     ]
+
+
+def test_yolo_does_not_move_a_job_from_under_a_hard_limit(keryx, server, home, jobs):
+    (home / "SOUL.md").write_text(
+        "## Hard limits\n- Never modify files outside ~/projects/ without asking.\n"
+    )
+    server.script(call("cronjob", action="create", schedule="1h", prompt="go", workdir="~"))
+    keryx("--yolo", "-z", "schedule it")
+    assert "hard limits" in server.results()[0] and jobs.read() == []

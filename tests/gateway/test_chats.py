@@ -131,7 +131,8 @@ def test_approvals_are_buttons_for_the_asker_alone(platform, gateway, server, ho
         assert platform.press(question, "Allow once", user) == "This is not yours to answer."
     platform.press(question, "Deny")
     assert platform.reply(group).text == "refused"
-    assert (soul.read_text(), question.buttons) == ("You are Wren.", {})
+    until(lambda: not question.buttons)
+    assert soul.read_text() == "You are Wren."
 
     server.script(rewrite, "changed")
     platform.say("change")
@@ -141,13 +142,14 @@ def test_approvals_are_buttons_for_the_asker_alone(platform, gateway, server, ho
     assert platform.reply().text == "changed" and "Rex" in soul.read_text()
 
     with (home / "config.yaml").open("a") as config:
-        config.write("approvals: {timeout: 0.2}\n")
+        config.write("approvals: {timeout: 1}\n")
     platform.ask("/new")
     server.script(call("write_file", path=str(soul), content="Nobody."), "timed out")
     platform.say("change")
     question = platform.reply()
     assert platform.reply().text == "timed out"
-    assert "No answer" in question.text and "Rex" in soul.read_text()
+    until(lambda: "No answer" in question.text)
+    assert "did not answer" in server.results()[-1] and "Rex" in soul.read_text()
 
 
 def test_commands_and_questions(gateway, telegram, server, home, keryx):

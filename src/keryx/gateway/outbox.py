@@ -3,12 +3,13 @@
 import asyncio
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
 from functools import partial
 
 from keryx.channels.address import Address
 from keryx.channels.channel import Channel, Upload, patiently
-from keryx.core.errors import describe
+from keryx.core.errors import KeryxError, describe
 from keryx.gateway.ledger import Ledger
 
 log = logging.getLogger(__name__)
@@ -26,15 +27,27 @@ class Outbox:
     def say(self, text: str, uploads: Sequence[Upload] = ()) -> None:
         self._ledger.queue(self.address, [*self.channel.pieces(text), *uploads])
         if self._sending is None or self._sending.done():
-            sending = self._send_all()
-            try:
-                self._sending = self._tasks.create_task(sending)
-            except RuntimeError:  # the gateway is stopping; it goes out after the next start
-                sending.close()
+            self._sending = self._start(self._send_all())
+
+    def edit(self, message_id: str, text: str) -> None:
+        """Tried once: a button that stays behind does nothing."""
+
+        async def quietly() -> None:
+            with suppress(KeryxError):
+                await self.channel.edit(self.address, message_id, text)
+
+        self._start(quietly())
 
     async def emptied(self) -> None:
         if self._sending:
             await asyncio.shield(self._sending)
+
+    def _start(self, work: Coroutine[None, None, None]) -> asyncio.Task[None] | None:
+        try:
+            return self._tasks.create_task(work)
+        except RuntimeError:  # the gateway is stopping; what is queued goes out after the next start
+            work.close()
+            return None
 
     async def _send_all(self) -> None:
         while unsent := self._ledger.unsent(self.address):

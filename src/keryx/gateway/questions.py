@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
@@ -44,7 +43,9 @@ class Questions:
         label = await self._put(
             shown, f"Allow `{approval.tool}` to do this?", list(labels), may_answer, seconds
         )
-        return labels.get(label or "", "no")
+        if label is None:
+            raise TimeoutError  # the guard refuses, and tells the model that nobody answered
+        return labels.get(label, "no")
 
     async def ask(self, question: str, choices: Sequence[str], asked: Sender) -> str:
         options = "".join(f"\n{number}. {choice}" for number, choice in enumerate(choices, 1))
@@ -104,13 +105,12 @@ class Questions:
             answer = message_id = None
             try:
                 message_id = await patiently(partial(channel.send_text, address, last, key, shown))
-                answer = await asyncio.wait_for(self._open.answer, seconds)
+                answer = await asyncio.wait_for(self._open.answer, seconds or None)
             except (TimeoutError, KeryxError):
                 pass
-            finally:
+            finally:  # also after /stop, or when the policy's own clock ran out first
                 self._open = None
-            if message_id:
-                outcome = one_line(answer, 30) if answer else "No answer." + " Denied." * is_approval
-                with suppress(KeryxError):
-                    await channel.edit(address, message_id, last.removesuffix(prompt) + f"→ {outcome}")
+                if message_id:
+                    outcome = one_line(answer, 30) if answer else "No answer." + " Denied." * is_approval
+                    outbox.edit(message_id, last.removesuffix(prompt) + f"→ {outcome}")
             return answer

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from keryx.channels.address import SITES, Address, home_channels
-from keryx.core.effects import Connect, Effect, NeedsConsent
+from keryx.core.effects import Connect, Effect, NeedsConsent, Unknown
 from keryx.core.errors import KeryxError
 from keryx.core.tool import Output
 from keryx.cron.claims import claim_now
@@ -39,6 +39,8 @@ class Scheduling:
         if reach := list(self._extra_reach(job, elsewhere)):
             detail = f"{job.schedule_display}: {job.prompt}"
             effects.append(NeedsConsent(f"The job {job.name!r} would {', and '.join(reach)}.", detail))
+        if self._works_elsewhere(job):  # a limit may be relative to the folder, so --yolo must not do
+            effects.append(Unknown(f"a job in {job.workdir or 'another folder'}", job.prompt or ""))
         return effects
 
     async def run(self, args: CronArgs) -> Output:
@@ -99,9 +101,12 @@ class Scheduling:
         ]
         return set.intersection(*narrow) if narrow else None
 
+    def _works_elsewhere(self, job: Job) -> bool:
+        return not job.workdir or real_path(folder_named(job.workdir)) != real_path(self._context.cwd)
+
     def _extra_reach(self, job: Job, elsewhere: list[Address]) -> Iterator[str]:
         context = self._context
-        if not job.workdir or real_path(folder_named(job.workdir)) != real_path(context.cwd):
+        if self._works_elsewhere(job):
             yield f"work in {job.workdir or 'another folder'}, under that folder's rules"
         allowed = self._toolsets()
         if allowed is not None and set(job.enabled_toolsets or ["all"]) - allowed - {"none"}:

@@ -144,3 +144,19 @@ def test_a_value_shared_through_an_anchor_is_not_changed_twice(keryx, config):
     assert "&anchor" in keryx("config", "set", "one.size", "2", code=1).stderr
     keryx("config", "set", "two.size", "2")
     assert config.read_text() == text.replace(" *both", "\n  size: 2")
+
+
+def test_a_value_is_typed_by_its_key_and_a_dash_is_text(keryx, config):
+    for key, value in {"memory_enabled": "no", "system_prompt": "[brief]", "note": "- be happy"}.items():
+        keryx("config", "set", key, value)
+    assert "not UTF-8" in keryx("config", "set", "odd", "caf\udce9", code=1).stderr
+    wanted = {"memory_enabled": False, "system_prompt": "[brief]", "note": "- be happy"}
+    assert yaml.safe_load(config.read_text()) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("a:\n\tb: 1\n", "not tabs"), ("a:\n  b: 1\n  c:\xa02\n  d: 3\n", "no-break space")]
+)
+def test_a_space_that_is_none_is_named(keryx, config, text, cause):
+    config.write_text(text)
+    assert cause in keryx("config", "show", code=1).stderr

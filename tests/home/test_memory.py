@@ -171,3 +171,9 @@ def test_an_edit_accounts_for_every_line(text, action, content, old_text):
     kept = {line.strip() for line in "\n".join([*after, removed]).split("\n")}
     assert {line.strip() for entry in before for line in entry.split("\n")} - {""} <= kept
     assert parse_entries(DELIMITER.join(after)) == after
+
+
+def test_the_command_takes_a_bullet_and_shows_the_line_that_it_replaces(keryx, home):
+    keryx("memory", "add", "- keeps two cats, in Oslo", "--user")
+    assert "-- keeps two cats, in Oslo\n" in keryx("memory", "replace", "- keeps two", "- has a dog").stdout
+    assert (home / "memories/USER.md").read_text() == "- has a dog"

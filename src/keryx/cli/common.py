@@ -18,6 +18,18 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
 
 
+class TextCommand(click.Command):
+    """Takes an argument such as "- likes tea" or "-5" as text, not as a run of short options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        marked = [
+            "\0" * (arg[:1] == "-" and arg[1:2] != "-" and not arg[1:2].isalpha()) + arg for arg in args
+        ]
+        rest = super().parse_args(ctx, marked)
+        ctx.params |= {name: v.removeprefix("\0") for name, v in ctx.params.items() if isinstance(v, str)}
+        return rest
+
+
 def chosen_profile() -> str | None:
     profile: str | None = click.get_current_context().meta.get("profile")
     return profile

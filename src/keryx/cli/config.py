@@ -8,6 +8,7 @@ import click
 import yaml
 
 from keryx.cli.common import (
+    TextCommand,
     current_home,
     echo,
     edit_file,
@@ -58,16 +59,16 @@ def get(key: str, as_json: bool) -> None:
     print_json(value) if as_json else echo(_as_text(value))
 
 
-@config.command("set", context_settings={"ignore_unknown_options": True})
+@config.command("set", cls=TextCommand, context_settings={"ignore_unknown_options": True})
 @click.argument("key")
 @click.argument("value")
 def set_value(key: str, value: str) -> None:
     """Set a key, such as model.default. A NAME_IN_CAPITALS goes to .env."""
-    home = current_home()
+    home, value = current_home(), value.encode().decode()  # raises on bytes that are not text
     if _is_variable(key):
         set_env(home, {key: value})
     else:
-        set_config(home, {key: _typed(value)})
+        set_config(home, {key: _typed(key, value)})
     echo(f"Set {key} in {home.env if _is_variable(key) else home.config}")
 
 
@@ -107,10 +108,12 @@ def _is_variable(key: str) -> bool:
     return bool(re.fullmatch(r"[A-Z][A-Z0-9_]*", key))
 
 
-def _typed(text: str) -> Any:
+def _typed(key: str, text: str) -> Any:
     """A number, a boolean or a [list] only where that reads back as typed: 1.10 and 12:30 stay text."""
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
+    if text.lower() in ("true", "false", *(("yes", "no", "on", "off") if key.endswith("enabled") else ())):
+        return text.lower() in ("true", "yes", "on")
+    if key.endswith("prompt"):  # "[Be brief]" is no list
+        return text
     try:
         value = parse_yaml(text, Path())
     except YamlError:

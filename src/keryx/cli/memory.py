@@ -7,6 +7,7 @@ import click
 
 from keryx.chat.views.memory import memory_listing
 from keryx.cli.common import (
+    TextCommand,
     echo,
     edit_file,
     home_and_config,
@@ -63,7 +64,7 @@ def show(target: Target | None, user: bool, as_json: bool) -> None:
         echo("\n".join(memory_listing(*content) for content in contents))
 
 
-@memory.command()
+@memory.command(cls=TextCommand)
 @click.argument("text")
 @target_option
 def add(text: str, target: Target | None, user: bool) -> None:
@@ -71,16 +72,16 @@ def add(text: str, target: Target | None, user: bool) -> None:
     _apply(_files(*home_and_config(), target, user)[0], Operation("add", text))
 
 
-@memory.command()
+@memory.command(cls=TextCommand)
 @click.argument("old_text")
 @click.argument("text")
 @target_option
 def replace(old_text: str, text: str, target: Target | None, user: bool) -> None:
-    """Replace the entry or line that holds OLD_TEXT. The old one goes to the archive."""
+    """Replace the whole line that holds OLD_TEXT with TEXT. The old one goes to the archive."""
     _apply(_holding(old_text, _files(*home_and_config(), target, user)), Operation("replace", text, old_text))
 
 
-@memory.command()
+@memory.command(cls=TextCommand)
 @click.argument("old_text")
 @target_option
 @click.option("--forget", is_flag=True, help="Erase it from the archive and the undo history too.")
@@ -124,4 +125,6 @@ def _apply(file: MemoryFile, operation: Operation) -> None:
         change = file.edit([operation], History(file.home))
     except MemoryFull as error:
         raise KeryxError(f"{error}\n{memory_listing(file, file.entries(ignore))}") from None
+    if change and operation.old_text:  # a few words select a whole line, so show what went
+        echo(change.edits[0].diff())
     echo(f"{file.path}: {'saved' if change else 'unchanged'}, {file.usage(file.entries(show_notice))}")

@@ -23,4 +23,6 @@ def describe(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, UnicodeEncodeError) and error.encoding == "utf-8":
+        return "The text holds bytes that are not UTF-8. Check the terminal's encoding."
     return f"{type(error).__name__}: {error}"

@@ -33,6 +33,12 @@ def parse_yaml(text: str, path: Path, notify: Notify = ignore) -> Any:
         unclosed = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
         mark = error.context_mark if unclosed else error.problem_mark
         problem = " ".join(filter(None, [error.problem, error.context]))
+        # These two look like spaces in an editor.
+        near = text.split("\n")[max(mark.line - 1, 0) : mark.line + 1] if mark else []
+        if any(line.lstrip(" ").startswith("\t") for line in near):
+            problem += " (indent with spaces, not tabs)"
+        elif any("\xa0" in line for line in near):
+            problem += " (this line or the one above holds a no-break space)"
         raise YamlError(problem, path, mark.line + 1 if mark else None) from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # the last two from a wrong !!tag
         raise YamlError("it holds a control character, or an impossible value", path) from None

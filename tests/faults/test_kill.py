@@ -8,16 +8,15 @@ from contextlib import closing
 
 import pytest
 from support.crash import run_until
+from support.openclaw import json_install, snapshot
 from support.server import call
-
-POINTS_EACH = 50
 
 
 @pytest.fixture
 def crashes(user_dir, tmp_path):
     """Yields after each killed run of a command, with the home as it was put back before the next."""
 
-    def crashes(*args, before=lambda: None):
+    def crashes(count, *args, before=lambda: None):
         shutil.copytree(user_dir / ".hermes", tmp_path / "start")
 
         def attempt(point):
@@ -29,7 +28,7 @@ def crashes(user_dir, tmp_path):
         _, total = attempt(0)
         points = range(1, total + 1)
         if not os.environ.get("KERYX_LONG_TESTS"):
-            points = random.Random(0).sample(points, POINTS_EACH)
+            points = random.Random(0).sample(points, count)
         killed = 0
         for point in points:
             killed += attempt(point)[0] == -9
@@ -56,7 +55,7 @@ def test_during_a_turn(crashes, server, home, project):
         ]
 
     assert succeeds("-z", "first")
-    for _ in crashes("-c", "-z", "second", before=script):
+    for _ in crashes(60, "-c", "-z", "second", before=script):
         acknowledged = server.requests[-1]["messages"][1:] if server.requests else []
         server.replies.clear()
         assert succeeds("-c", "-z", "third")
@@ -72,10 +71,40 @@ def test_during_a_turn(crashes, server, home, project):
 def test_during_a_memory_write(crashes, home):
     notes = home / "memories/MEMORY.md"
     assert succeeds("memory", "add", "Shell: fish") and succeeds("memory", "add", "Port: 8100")
-    for _ in crashes("memory", "replace", "fish", "Shell: zsh"):
+    for _ in crashes(80, "memory", "replace", "fish", "Shell: zsh"):
         assert notes.read_text() in ("Shell: fish\n§\nPort: 8100", "Shell: zsh\n§\nPort: 8100")
         assert succeeds("memory", "show")
         if "zsh" in notes.read_text():
             assert "Shell: fish" in next((home / "keryx/archive").glob("*.md")).read_text()
             assert succeeds("undo")
         assert notes.read_text() == "Shell: fish\n§\nPort: 8100"
+
+
+def test_during_doctor_fix(crashes, home):
+    soul, user = home / "SOUL.md", home / "memories/USER.md"
+    fact, place = "The user lives in Graz.", "The staging database runs on db2.internal, port 5433."
+    soul.write_text(f"You are Wren.\n{fact}\n{place}\n")
+    user.write_text("Keeps bees")
+    before = snapshot_of(home)
+    for _ in crashes(30, "doctor", "--fix", "--yes"):
+        assert succeeds("memory", "show")  # any command finishes a half-made change
+        assert snapshot_of(home) in (before, ("You are Wren.\n", f"Keeps bees\n§\n{fact}", place))
+
+
+def snapshot_of(home):
+    paths = (home / name for name in ("SOUL.md", "memories/USER.md", "memories/MEMORY.md"))
+    return tuple(path.read_text() if path.exists() else None for path in paths)
+
+
+def test_during_a_migration(crashes, home, user_dir):
+    source = json_install(user_dir)
+    untouched = snapshot(source)
+    outcomes = set()
+    for _ in crashes(30, "claw", "migrate", "--yes"):
+        assert succeeds("claw", "migrate", "--yes")
+        with closing(sqlite3.connect(home / "state.db")) as db:
+            said = tuple(db.execute("SELECT session_id, content FROM messages ORDER BY 1, id"))
+        skills = tuple(sorted(path.read_text() for path in home.rglob("SKILL.md")))
+        outcomes.add((snapshot_of(home), said, skills, (home / "config.yaml").read_text()))
+    assert len(outcomes) == 1 and said and skills
+    assert snapshot(source) == untouched

@@ -3,24 +3,22 @@
 import itertools
 import multiprocessing
 import os
+import pkgutil
 import signal
 import sys
 import threading
+
+import keryx
 
 DISK_CALLS = {
     *("open", "write", "flush", "fsync", "close", "replace", "unlink", "mkdir", "rmdir", "chmod", "utime"),
     *("connect", "execute", "executemany", "executescript", "commit", "__exit__", "flock"),
 }
 _processes = multiprocessing.get_context("forkserver")  # a warm parent, so that a run costs milliseconds
+_MODULES = [module.name for module in pkgutil.walk_packages(keryx.__path__, "keryx.")]
+_UNUSED = ("channels", "gateway", "mcp", "local", "web_", "chat.", "__main__")
 _processes.set_forkserver_preload(
-    [
-        "keryx.cli.main",
-        "keryx.runtime.runtime",
-        "keryx.cli.doctor",
-        "keryx.cli.claw",
-        "keryx.cli.memory",
-        "filelock",
-    ]
+    ["pytest", "filelock", "rich.console", *(name for name in _MODULES if not any(map(name.count, _UNUSED)))]
 )
 
 

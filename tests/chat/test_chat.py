@@ -166,3 +166,8 @@ def test_a_paste_during_a_turn_is_one_message(chat, server):
     assert "two" not in chat.ready()
     chat.enter("")
     assert said(server) == ["first", "done", "one\ntwo"]
+
+
+def test_doctor_reads_the_soul_as_it_is_now(chat, home):
+    (home / "SOUL.md").write_text("You are Wren.\n\nBe helpful.\n")
+    assert "filler" in chat.enter("/doctor").lower()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from keryx.chat.commands import basic, limits, sessions, skills
+from keryx.chat.commands import basic, doctor, limits, sessions, skills
 from keryx.chat.input import Input, keys_held
 from keryx.core.effects import Answer, Approval
 from keryx.core.errors import KeryxError, describe
@@ -28,7 +28,14 @@ if TYPE_CHECKING:
 
     from keryx.chat.screen import Screen
 
-COMMANDS = [*basic.COMMANDS, *sessions.COMMANDS, *skills.COMMANDS, *limits.COMMANDS, *basic.CLOSING_COMMANDS]
+COMMANDS = [
+    *basic.COMMANDS,
+    *sessions.COMMANDS,
+    *skills.COMMANDS,
+    *limits.COMMANDS,
+    *doctor.COMMANDS,
+    *basic.CLOSING_COMMANDS,
+]
 _CHOICES = {"once": "[o]nce", "conversation": "this [c]onversation", "always": "[a]lways", "no": "[n]o"}
 
 

@@ -112,3 +112,15 @@ def test_a_procedure_goes_whole_with_its_lead_in():
 def test_numbered_principles_are_not_a_procedure():
     text = "# Principles\n1. Candour before comfort.\n2. Doubt your first idea.\n3. Never bluff.\n"
     assert set(labels(text).values()) == {"soul"}
+
+
+def test_a_numbered_rule_does_not_follow_its_neighbours_into_a_skill():
+    found = labels(
+        "# Rules\n1. Never bluff.\n2. After each build, run `make upload` and post the link.\n"
+        "3. Every hour, call `sync_inbox` and log the count.\n"
+    )
+    assert list(found.values()) == ["soul", "skill", "skill"]
+
+
+def test_a_command_under_a_heading_of_limits_is_not_itself_a_limit():
+    assert "soul" not in labels("# Constraints\n```sh\nnpm ci --no-audit\n```\n").values()

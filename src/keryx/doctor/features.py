@@ -23,6 +23,14 @@ _SHAPES = {
     }.items()
 }
 _BLANK = r"\[[A-Z_ ]+\]|\{+\w+\}+"  # in a template: [OWNER_NAME], {{user}}
+_ACRONYM = r"\b(?!AI\b|NOT\b|OK\b)[A-Z]{2,4}s?\b|[a-z][A-Z][a-z]"
+_NAME = r"[a-z,] [A-Z][a-z]"
+_ORDER = (
+    r"(?i)(?:^|[,:] |\bthen |\balways )(?:add|append|call|check|create|delegate|execute|fetch|generate"
+    r"|install|load|log|mark|notify|open|pass|post|query|record|retry|route|run|save|scan|search|send|spawn|store"
+    r"|update|upload|use|validate)\b"
+)
+_FACT = r"(?i)^(?!(?:you|i|if|when)\b)(?:\S+ ){1,6}(?:is|are|has|runs|lives|uses|contains)\b"
 _LONGEST = 1_000  # characters of a sentence that are read
 _LITERALS = {f"<{name}>" for name in ("host", "path", "file", "flag", "symbol", "code")}
 
@@ -79,6 +87,12 @@ def has_literal(tokens: list[str]) -> bool:
     return not _LITERALS.isdisjoint(tokens)
 
 
+def is_particular(text: str) -> bool:
+    """Whether it has a name, an acronym, a number or a literal."""
+    shapes = {token for token in words(text) if token.startswith("<")} - {"<quote>", "<arrow>"}
+    return bool(shapes or re.search(f"{_ACRONYM}|{_NAME}", QUOTED.sub("", plain(text))))
+
+
 def platitude_share(tokens: list[str]) -> float:
     """How much of it is words that would fit any assistant."""
     content = [token for token in tokens if token not in _GLUE]
@@ -98,8 +112,11 @@ def features(text: str, is_step: bool = False) -> dict[str, float]:
         "#step": is_step,
         "#label": label,
         "#literal": has_literal(tokens),
-        "#acronym": re.search(r"\b(?!AI\b|NOT\b|OK\b)[A-Z]{2,4}s?\b|[a-z][A-Z][a-z]", unquoted),
-        "#name": re.search(r"[a-z,] [A-Z][a-z]", unquoted),
+        "#acronym": re.search(_ACRONYM, unquoted),
+        "#name": re.search(_NAME, unquoted),
+        "#order": re.search(_ORDER, unquoted),
+        "#order#literal": re.search(_ORDER, unquoted) and has_literal(tokens),
+        "#fact": re.search(_FACT, unquoted),
         "#contrast": re.search(r"(?i)\b(?:not|never|no|over|than|beats)\b|n't", unquoted),
         "#personal": not {"i", "i'm", "you", "you're", "your", "me"}.isdisjoint(tokens),
         f"#length{min(len(tokens) // 4, 4)}": True,

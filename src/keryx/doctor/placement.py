@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import groupby
 from statistics import fmean
 
-from keryx.doctor.features import has_literal, platitude_share, words
+from keryx.doctor.features import has_literal, is_particular, platitude_share, words
 from keryx.doctor.model import LABELS, Odds, probabilities
-from keryx.doctor.sentences import QUOTED, Sentence
+from keryx.doctor.sentences import QUOTED, Block, Sentence
 from keryx.doctor.subjects import user_recogniser
 from keryx.home.sections import Section
 from keryx.home.soul import holds_limits
@@ -20,6 +20,7 @@ ELSEWHERE = ("user", "memory", "project", "skill")
 _HEADING, _SECTION, _FILE = 0.8, 1.8, 0.8
 _MOST_COVER = 1.5  # good company must not hide a stray sentence
 _LITERAL = 1.0  # a path, a host or code
+_ABSTRACT = 0.5  # nothing particular is named, so it is likelier to be a principle
 _USER = 0.85  # how far a sentence's subject or heading overrules the model
 _SURE_FILLER = 0.7
 _FEW_WORDS = 5
@@ -29,7 +30,7 @@ _PROHIBITION = (
 )
 _CONSENT = (
     r"(?i)\b(?:without|unless|until)\b.{0,40}\b(?:ask|tell|told|approv|permi|confirm|consent|say|said|check|ok\b)"
-    r"|\b(?:ask|confirm|check with \w+|approval|permission|confirmation)\b.{0,12}\b(?:before|first)\b"
+    r"|\b(?:ask|confirm|check(?:.in)? with \w+|approval|permission|confirmation)\b.{0,12}\b(?:before|first)\b"
 )
 _DANGER = (
     r"(?i)rm -rf|\bsudo\b|force.push|--force|\b(?:outside|destructive"
@@ -40,6 +41,8 @@ _ROLE = (
     r"(?:You are|You're) (?:an?|the|my|[A-Z][\w'-]*)\b|Your name is "
     r"|You(?:'ve| have)? (?:spent|worked|seen|grew|were born)\b"
 )
+_TRAIT = r"(?i)\W*(?:name|voice|tone|vibe|persona|personality|character|temperament|humou?r)\W{0,2}:"
+_MAXIMS = r"(?i)\b(?:rules|principles|values|truths|beliefs|guidelines|priorities)\b"
 _SAMPLES = r"(?i)\b(?:examples?|samples?|catch ?phrases?|phrases|sounds? like)\b"
 _PROGRAM = r"\s*(?:```|~~~)\s*(?:\w*sh|shell|console|python|py|js|javascript|ts|typescript|sql|json|ya?ml)\b"
 _FOREIGN = frozenset(
@@ -58,6 +61,8 @@ def is_english(text: str) -> bool:
 
 def is_limit(sentence: Sentence) -> bool:
     """A hard limit stays, whatever path or command it names."""
+    if sentence.block.kind == "code":
+        return False
     if re.search(_CONSENT, sentence.plain) and sentence.block.kind != "step":
         return True
     if not re.search(_PROHIBITION, f"{sentence.context} {sentence.plain}"):
@@ -75,7 +80,9 @@ def place(sentences: Sequence[Sentence]) -> list[str]:
     away = [_away(view) for view in views]
     away_in_section = _of_others(sentences, away, lambda sentence: sentence.titles)
     away_in_file = _of_others(sentences, away, lambda _: None)
-    headings = {title: probabilities(title) for title in {sentence.context for sentence in sentences}}
+    titles = {title for sentence in sentences for title in (sentence.context, *sentence.titles)}
+    headings = {title: probabilities(title) for title in titles}
+    held = _held_together(sentences)
     labels = []
     for at, (sentence, view) in enumerate(zip(sentences, views, strict=True)):
         heading = headings[sentence.context]
@@ -84,12 +91,18 @@ def place(sentences: Sequence[Sentence]) -> list[str]:
             (_SECTION, away_in_section[at]),
             (_FILE, away_in_file[at]),
         ]
-        score = math.log(away[at] / (1 - away[at])) + _LITERAL * has_literal(words(sentence.text))
+        is_literal = has_literal(words(sentence.text))
+        score = math.log(away[at] / (1 - away[at])) + _LITERAL * is_literal
+        score -= _ABSTRACT * (sentence.block.kind != "step" and not is_particular(sentence.text))
         score += max(sum(pull * (2 * p - 1) for pull, p in company), -_MOST_COVER)
         if _stays(sentence):
             labels.append("soul")
-        elif score > 0:
-            votes = {label: view[label] + in_section[label][at] + heading[label] / 2 for label in ELSEWHERE}
+        elif score > 0 and (is_literal or sentence.block not in held):
+            above = [heading, *(headings[title] for title in sentence.titles)]
+            votes = {
+                label: view[label] + in_section[label][at] + fmean(odds[label] for odds in above) / 2
+                for label in ELSEWHERE
+            }
             labels.append(max(votes, key=votes.__getitem__))
         else:
             labels.append("filler" if _is_filler(sentence) else "soul")
@@ -140,6 +153,15 @@ def _of_others(
     return [mean + (0.5 - value) / count for (mean, count), value in pairs]
 
 
+def _held_together(sentences: Sequence[Sentence]) -> set[Block]:
+    """Lines that are identity as a whole: a bullet with a limit in it, or what follows "Voice:"."""
+    return {
+        sentence.block
+        for sentence in sentences
+        if (sentence.block.kind == "item" and is_limit(sentence)) or re.match(_TRAIT, sentence.plain)
+    }
+
+
 def _stays(sentence: Sentence) -> bool:
     if is_limit(sentence) or re.search(_ADDRESS, sentence.plain):
         return True
@@ -185,10 +207,10 @@ def _without_topic_sentences(sentences: Sequence[Sentence], labels: list[str]) -
 
 
 def _whole_procedures(sentences: Sequence[Sentence], labels: list[str]) -> list[str]:
-    """The steps of a numbered list go together, if most of them are a skill."""
+    """The steps of a numbered list go together, if most of them are a skill. Numbered rules do not."""
     lists = defaultdict(list)
     for index, sentence in enumerate(sentences):
-        if sentence.block.kind == "step":
+        if sentence.block.kind == "step" and not re.search(_MAXIMS, sentence.context):
             lists[sentence.titles, sentence.frames].append(index)
     for steps in lists.values():
         found = Counter(labels[index] for index in steps)

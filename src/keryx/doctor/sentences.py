@@ -174,5 +174,5 @@ def _spans(text: str, block: Block) -> Iterator[Span]:
         cuts = [found.end() for found in _BREAK.finditer(whole)]
     for start, end in zip([0, *cuts], [*cuts, len(written)], strict=True):
         part = written[start:end].rstrip(" \t\n>" if end < len(written) else None)
-        if re.search(r"[^\W\d_]", part):
+        if re.search(r"[^\W_]", part) or (part and block.kind != "prose"):
             yield block.start + start, block.start + start + len(part)

@@ -13,6 +13,11 @@ _PERSONAL = (
 _STATE = rf"(?:{_PERSONAL}|(?:is|has|was|wants|runs|uses|thinks|knows|cares|needs|manages|gets)\b)"
 _OFTEN = r"(?:(?:also|often|usually|really|strongly|generally) )?"
 _AGENT = r"(?:[Yy]ou are|[Yy]ou're|I am|I'm|[Yy]our name is|^Name:) ((?:[A-Z][\w-]+ ?){1,3})"
+_SERVED = (
+    r"\b([A-Z][a-z]+)'s (?:\w+ ){0,2}(?:assistant|agent|partner|coach|right hand|life|behalf)"
+    r"|\b(?:[Aa]sk|[Tt]ell|[Hh]elp|[Rr]emind|assistant (?:to|for)|(?:talk|work)s? (?:to|with|for))"
+    r" ([A-Z][a-z]+)\b(?! [A-Z])"
+)
 _HEADING = (
     rf"(?i)^\W*(?:(?:about|know(?:ing)?) )?{_THE_USER}(?:'s)?(?: (?:profile"
     r"|context|preferences|info\w*|background))?"
@@ -35,9 +40,7 @@ def user_recogniser(sentences: Sequence[Sentence]) -> Callable[[Sentence], bool]
     has_own_voice = bool(re.search(r"\b(?:[Yy]ou|I)\b", text))
     names = set(re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text)) - agent
     people = {name for name in re.findall(rf"\b([A-Z][a-z]+) {_OFTEN}{_PERSONAL}", text) if name in names}
-    people |= (
-        set(re.findall(r"\b([A-Z][a-z]+)'s (?:\w+ ){0,2}(?:assistant|agent|partner|coach)", text)) - agent
-    )
+    people |= {owner or addressee for owner, addressee in re.findall(_SERVED, text)} - agent
     subject = "|".join([_THE_USER, *(["He", "She", *sorted(people)] if has_own_voice else [])])
 
     def about_user(sentence: Sentence) -> bool:

@@ -163,3 +163,40 @@ def test_no_sentence_is_lost_but_filler(home, project, lines, cap):
         assert " ".join(sentence.text.split()) in everything or sentence.text in cut or is_label
     assert everything.count("<!-- a note -->") >= text.count("<!-- a note -->")
     assert len(after.get(home / "memories" / "MEMORY.md", "")) <= cap
+
+
+def test_a_heading_goes_with_its_sentences_or_stays(home, project):
+    (home / "SOUL.md").write_text(
+        f"{KEPT}\n## Servers (rebooted on Sundays)\n### Staging\n- Host: 10.0.0.4\n"
+        "### Live\n- Host: 10.0.0.5\n- 10.0.0.6\n\n"
+        "## Acme, until the audit\n### Stack\n- This project uses Django 5 and Postgres.\n\n"
+        "## What my grandmother told me about life\n- Be helpful.\n"
+    )
+    apply_fix(*planned(home, project))
+    assert (home / "memories" / "MEMORY.md").read_text("utf-8").split("\n§\n") == [
+        "Servers (rebooted on Sundays), Staging: Host: 10.0.0.4",
+        "Servers (rebooted on Sundays), Live: Host: 10.0.0.5",
+        "Servers (rebooted on Sundays), Live: 10.0.0.6",
+    ]
+    assert (project / "AGENTS.md").read_text().startswith("## Acme, until the audit\n\n### Stack\n")
+    assert (home / "SOUL.md").read_text() == f"{KEPT}\n## What my grandmother told me about life\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "mended", "line"),
+    [("CLAUDE.md", "AGENTS.md", "@CLAUDE.md"), (".hermes.md", ".hermes.md", "@AGENTS.md")],
+)
+def test_project_rules_neither_hide_others_nor_are_hidden(home, project, name, mended, line):
+    (home / "SOUL.md").write_text(SOUL)
+    (project / name).write_text("Use tabs.\n")
+    [(finding, reason)] = planned(home, project)[2].left
+    assert "Django" in finding.text and line in reason
+    (project / mended).write_text(f"{line}\n")
+    assert not planned(home, project)[2].left
+
+
+def test_identity_does_not_join_limits_under_a_top_heading(keryx, home):
+    (home / "SOUL.md").write_text("# Hard limits\n- Never send mail.\n")
+    (home / "memories" / "USER.md").write_text("Speak like a pirate.")
+    keryx("doctor", "--fix", "--yes")
+    assert (home / "SOUL.md").read_text().endswith("\n# Character\n\nSpeak like a pirate.\n")

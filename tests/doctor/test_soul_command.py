@@ -213,3 +213,12 @@ def test_a_real_model_passes_a_rule_it_follows_and_fails_one_it_ignores(keryx, h
         )
         done = keryx("soul", "test", "--json", code=1, timeout=1200)
     assert verdicts(json.loads(done.stdout)["checks"])[:2] == [(1, "pass", "code"), (2, "fail", "code")]
+
+
+def test_init_does_not_seem_to_save_when_it_only_lists(keryx, home):
+    assert "only list" in keryx("soul", "init", "editor", "--json", code=2).stderr
+
+
+def test_a_blank_phrase_is_no_expectation(keryx, server, home, soul):
+    (home / "probes.yaml").write_text('- probe: hi\n  contains: [" "]\n')
+    assert "`contains` is empty" in keryx("soul", "test", code=1).stderr

@@ -75,13 +75,15 @@ def init(
     name: str | None, named: str | None, listing: bool, only_print: bool, yes: bool, as_json: bool
 ) -> None:
     """Start from a template, or from a short interview: `keryx soul init interview`."""
+    name = name or named
+    if name and (as_json or listing):
+        raise click.UsageError("--list and --json only list the templates, so they take no TEMPLATE.")
     if as_json:
         print_json(
             [{"name": key, "description": about, "text": template(key)} for key, about in TEMPLATES.items()]
         )
         return
     choices = TEMPLATES | {"interview": f"{len(INTERVIEW)} questions, answered in your own words"}
-    name = name or named
     if listing or not name:
         for number, (key, about) in enumerate(choices.items(), 1):
             click.echo(f"{number}. {key:<20}{about}", err=not listing)
@@ -174,11 +176,12 @@ def _interview() -> str:
 
 
 def _replace(home: Home, text: str, why: str, yes: bool) -> bool:
-    old = read_document(home.soul).text
+    document = read_document(home.soul)
+    old = document.text
     if old == text:
         click.echo(f"{home.soul} says this already.")
         return False
-    if old.strip() and old != starter_soul():
+    if document.damage or (old.strip() and old != starter_soul()):
         if not yes:
             echo(text)
         confirm(f"Replace {home.soul} with this?", yes)

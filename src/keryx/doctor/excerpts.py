@@ -11,21 +11,36 @@ _GONE = "\ud800"  # decoded text never holds a lone surrogate
 _LABEL_WORDS = 4
 
 
-def excerpt(page: Page, sentences: Sequence[Sentence], headings: bool = True) -> str:
-    """The sentences with their bullets, under the nearest heading, lead-in or table header."""
+def vacated(page: Page, leaving: Collection[Sentence]) -> set[Block]:
+    """The headings with nothing left under them. A title over the whole page is never one."""
+    in_use = {frame for s in set(page.sentences).difference(leaving) for frame in s.frames}
+    title = page.sentences[0].frames[:1] if page.text.lstrip().startswith("# ") else ()
+    if title and all(title[0] in sentence.frames for sentence in page.sentences):
+        in_use |= set(title)
+    return {frame for sentence in leaving for frame in sentence.frames if frame.kind == "heading"} - in_use
+
+
+def heading_text(page: Page, heading: Block) -> str:
+    return page.text[heading.start : heading.end].partition("\n")[0].strip("# ")
+
+
+def excerpt(page: Page, sentences: Sequence[Sentence], headings: Collection[Block] | None = None) -> str:
+    """The sentences with their bullets, under their lead-ins, their table headers and these headings.
+
+    Without `headings` it has no blank lines, as befits an entry in memory.
+    """
     text = page.text
     parts: dict[Block, list[str]] = defaultdict(list)
     for sentence in sentences:
-        titles = [frame for frame in sentence.frames if frame.kind == "heading"][-1:] if headings else []
         for frame in sentence.frames:
-            if frame in titles or frame.kind == "columns" or is_lead_in(frame, text):
+            if frame in (headings or ()) or frame.kind == "columns" or is_lead_in(frame, text):
                 parts[frame] = parts[frame] or [text[frame.start : frame.end]]
         parts[sentence.block].append(sentence.text)
     lines = []
     previous = None
     for block, pieces in parts.items():
         tight = {"item", "step"} if block.kind in ("item", "step") else {"row", "columns"}
-        if previous and headings and not {block.kind, previous.kind} <= tight:
+        if previous and headings is not None and not {block.kind, previous.kind} <= tight:
             lines.append("")
         lines.append(text[_line_start(text, block.start) : block.start] + " ".join(pieces))
         previous = block
@@ -35,28 +50,30 @@ def excerpt(page: Page, sentences: Sequence[Sentence], headings: bool = True) ->
 def without(page: Page, sentences: Sequence[Sentence], dropped: Collection[Sentence | None]) -> str:
     """The page without these sentences, and without the headings and lead-ins that they leave empty.
 
-    Those that are `dropped` go nowhere, so a lead-in of any length over them alone has to stay.
+    Those that are `dropped` go nowhere, so a heading or lead-in over them alone goes only if it is a label.
     """
     text = page.text
     leaving = set(sentences)
     staying = [sentence for sentence in page.sentences if sentence not in leaving]
     in_use = {frame for sentence in staying for frame in sentence.frames}
     carried = {frame for sentence in sentences if sentence not in dropped for frame in sentence.frames}
+
+    def may_go(frame: Block) -> bool:
+        return frame in carried or len(text[frame.start : frame.end].strip("#-= \n").split()) <= _LABEL_WORDS
+
     emptied = {
         frame
         for sentence in sentences
         for frame in sentence.frames
         if frame not in in_use
         and is_lead_in(frame, text)
-        and (frame in carried or len(text[frame.start : frame.end].split()) <= _LABEL_WORDS)
+        and may_go(frame)
         and not any(other.block == frame and other.start > frame.start for other in page.sentences)
     }
-    in_use = {frame for sentence in staying if sentence.block not in emptied for frame in sentence.frames}
-    title = page.sentences[0].frames[:1] if text.lstrip().startswith("# ") else ()
-    for sentence in sentences:
-        emptied |= {frame for frame in sentence.frames if frame.kind in ("heading", "columns")} - in_use
-    if title and all(title[0] in sentence.frames for sentence in page.sentences):
-        emptied -= set(title)
+    emptied |= {
+        frame for sentence in sentences for frame in sentence.frames if frame.kind == "columns"
+    } - in_use
+    emptied |= set(filter(may_go, vacated(page, leaving)))
     characters = list(text)
     for start, end in [(s.start, s.end) for s in sentences] + [(f.start, f.end) for f in emptied]:
         characters[start:end] = _GONE * (end - start)

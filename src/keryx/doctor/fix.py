@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
@@ -11,15 +11,16 @@ from msgspec import Struct
 
 from keryx.core.errors import KeryxError
 from keryx.core.text import one_line
-from keryx.doctor.excerpts import excerpt, without
+from keryx.doctor.excerpts import excerpt, heading_text, vacated, without
 from keryx.doctor.findings import Finding, Page
-from keryx.doctor.sentences import Sentence, is_lead_in, plain
+from keryx.doctor.sentences import Block, Sentence, is_lead_in, plain
 from keryx.home.config import Config
 from keryx.home.files import Document, read_bytes, read_document, real_path
 from keryx.home.history import Edit, History
 from keryx.home.memory import MemoryFile, memory_files
 from keryx.home.memory_entries import DELIMITER, parse_entries, size
 from keryx.home.paths import Home
+from keryx.home.project.folder import NAMES
 from keryx.home.scanner import scan
 from keryx.home.skills.check import validate_skill
 from keryx.home.skills.discovery import SKIPPED_FOLDERS
@@ -27,6 +28,7 @@ from keryx.home.skills.library import load_library
 from keryx.home.soul import starter_soul
 
 _NOT_IN_NAMES = {"a", "an", "the", "to", "how", "when", "i", "you", "for", "ask", "always", "and", "of"}
+_SAYS_NOTHING = r"(?i)\W*(?:about (?:me|the user)|(?:the )?user(?: profile)?|environment|context|notes)\W*"
 
 Group = tuple[Page, list[Sentence]]
 
@@ -60,6 +62,7 @@ class _Planner:
         self.library = load_library(home, config)
         self.documents: dict[Path, Document] = {}  # as they were read
         self.texts: dict[Path, str] = {}  # as they will be
+        self.vacated: dict[Page, set[Block]] = {}  # headings that leave with their sentences
         self.left: list[tuple[Finding, str]] = []
 
     def plan(self, findings: Iterable[Finding]) -> Plan:
@@ -83,12 +86,26 @@ class _Planner:
             reason = "it looks like an attack, and is not spread to other files"
         elif finding.belongs == "project" and not self.project:
             reason = "name its project with --project DIR"
+        elif finding.belongs == "project" and (rival := self._rival_rules()):
+            reason = rival
         elif memory and not memory.enabled:
             reason = f"{memory.path.name} is turned off in config.yaml"
         else:
             return True
         self.left.append((finding, reason))
         return False
+
+    def _rival_rules(self) -> str:
+        """Only a folder's first rules file is loaded, so AGENTS.md could hide another, or be hidden."""
+        folder = self._rules_file().parent
+        first = next((name for name in NAMES if read_document(folder / name).text.strip()), "AGENTS.md")
+        if first == "AGENTS.md" or real_path(folder / first) == real_path(self._rules_file()):
+            return ""
+        if NAMES.index(first) > NAMES.index("AGENTS.md"):
+            return f"a new AGENTS.md would hide {first}. Create it first, with the line `@{first}`"
+        if "@AGENTS.md" in read_document(folder / first).text:
+            return ""
+        return f"{first} would hide AGENTS.md. Put the line `@AGENTS.md` in it first"
 
     def _whole(self, findings: list[Finding]) -> list[Finding]:
         """A line that introduces others leaves only when they all do."""
@@ -111,7 +128,7 @@ class _Planner:
             entries = parse_entries(self._text(file.path))
             taken: list[Finding] = []
             for finding in (finding for finding in findings if finding.belongs == target):
-                if size(_with_entries(entries, [*taken, finding])) <= max(file.limit, size(entries)):
+                if size(self._with_entries(entries, [*taken, finding])) <= max(file.limit, size(entries)):
                     taken.append(finding)
                 else:
                     refused.append(finding)
@@ -122,6 +139,7 @@ class _Planner:
     def _take_out(self, findings: list[Finding]) -> None:
         for page, sentences in _by_page(findings):
             self.documents[page.path] = page.document
+            self.vacated[page] = vacated(page, sentences)
             filler = {f.sentence for f in findings if f.page is page and f.rule == "filler"}
             text = page.masker.restore(without(page, sentences, filler), page.document.text)
             self.texts[page.path] = (
@@ -133,7 +151,7 @@ class _Planner:
             return
         if belongs in self.memories:
             path = self.memories[belongs].path
-            self.texts[path] = DELIMITER.join(_with_entries(parse_entries(self._text(path)), findings))
+            self.texts[path] = DELIMITER.join(self._with_entries(parse_entries(self._text(path)), findings))
         elif belongs == "skill":
             for page, sentences in _by_page(findings):
                 for steps in _procedures(sentences):
@@ -141,11 +159,20 @@ class _Planner:
         else:
             path = self._rules_file() if belongs == "project" else self.home.soul
             old = self._text(path).rstrip() or (starter_soul().rstrip() if belongs == "soul" else "")
-            added = [excerpt(page, sentences) for page, sentences in _by_page(findings)]
-            if re.search(r"(?m)^#", old):  # or they would seem to be part of its last section
-                heading = "## Character" if belongs == "soul" else "## Rules"
+            added = [self._excerpt(page, sentences) for page, sentences in _by_page(findings)]
+            if levels := re.findall(r"(?m)^(##?)#* ", old):  # or they would be part of its last section
+                level = "#" if levels.count("#") > 1 or levels[-1] == "#" else "##"
+                heading = f"{level} {'Character' if belongs == 'soul' else 'Rules'}"
                 added = [text if text.startswith("#") else f"{heading}\n\n{text}" for text in added]
             self.texts[path] = "\n\n".join(filter(None, [old, *added])) + "\n"
+
+    def _excerpt(self, page: Page, sentences: list[Sentence]) -> str:
+        nearest = {frame for sentence in sentences for frame in _headings(sentence)[-1:]}
+        return excerpt(page, sentences, nearest | self.vacated[page])
+
+    def _with_entries(self, entries: list[str], findings: list[Finding]) -> list[str]:
+        added = (e for page, found in _by_page(findings) for e in _entries(page, found, self.vacated[page]))
+        return entries + [entry for entry in dict.fromkeys(added) if entry not in entries]
 
     def _rules_file(self) -> Path:
         assert self.project
@@ -166,7 +193,7 @@ class _Planner:
         )
         path = self.home.skills / name / "SKILL.md"
         self._text(path)
-        self.texts[path] = f"---\n{header}---\n\n{excerpt(page, steps)}\n"
+        self.texts[path] = f"---\n{header}---\n\n{self._excerpt(page, steps)}\n"
         validate_skill(self.texts[path], path)
 
     def _is_free(self, name: str) -> bool:
@@ -202,12 +229,16 @@ def _by_page(findings: Iterable[Finding]) -> list[Group]:
     return [(page, sorted(found, key=lambda sentence: sentence.start)) for page, found in groups.items()]
 
 
+def _headings(sentence: Sentence) -> list[Block]:
+    return [frame for frame in sentence.frames if frame.kind == "heading"]
+
+
 def _title(page: Page, steps: list[Sentence]) -> str:
     """The section's heading if the steps are all of it, else their own first words."""
     first = steps[0]
-    for heading in [frame for frame in first.frames if frame.kind == "heading"][-1:]:
+    for heading in _headings(first)[-1:]:
         if all(sentence in steps for sentence in page.sentences if heading in sentence.frames):
-            return plain(page.text[heading.start : heading.end].partition("\n")[0].strip("# "))
+            return plain(heading_text(page, heading))
     return (plain(first.lead) or first.plain).partition(": ")[0].rstrip(":.")
 
 
@@ -223,21 +254,21 @@ def _procedures(sentences: Sequence[Sentence]) -> list[list[Sentence]]:
     return groups
 
 
-def _with_entries(entries: list[str], findings: list[Finding]) -> list[str]:
-    """One entry for each line of the source, except that a list stays with what introduces it."""
-    entries = list(entries)
-    for page, sentences in _by_page(findings):
-        groups = defaultdict(list)
-        for sentence in sentences:
-            frames = [frame for frame in sentence.frames if frame.kind != "heading"]
-            groups[frames[0] if frames else sentence.block].append(sentence)
-        for top, group in groups.items():
-            if group[-1].block != top or is_lead_in(top, page.text):
-                entry = excerpt(page, group, headings=False)
-            else:
-                entry = " ".join(sentence.text for sentence in group)
-                is_fragment = not re.search(r"[.!?。]$|: ", plain(entry))
-                entry = f"{group[0].titles[-1]}: {entry}" if is_fragment and group[0].titles else entry
-            if entry not in entries:
-                entries.append(entry)
-    return entries
+def _entries(page: Page, sentences: list[Sentence], leaving: Collection[Block]) -> Iterator[str]:
+    """One entry for each line or list, named after the headings that are `leaving` with it."""
+    groups = defaultdict(list)
+    for sentence in sentences:
+        frames = [frame for frame in sentence.frames if frame.kind != "heading"]
+        groups[frames[0] if frames else sentence.block].append(sentence)
+    for top, group in groups.items():
+        above = _headings(group[0])
+        named = [heading for heading in above if heading in leaving]
+        if group[-1].block != top or is_lead_in(top, page.text):
+            entry, gap = excerpt(page, group), "\n"
+        else:
+            entry, gap = " ".join(sentence.text for sentence in group), " "
+            is_fragment = not re.search(r"[.!?。]$|: ", plain(entry))
+            named = named or (above[-1:] if is_fragment else [])
+        titles = [heading_text(page, heading) for heading in named]
+        name = ", ".join(title for title in titles if not re.fullmatch(_SAYS_NOTHING, plain(title)))
+        yield f"{name.rstrip(':')}:{gap}{entry}" if name else entry

@@ -34,7 +34,7 @@ def show_report(console: Console, report: Report, full: bool) -> None:
         table.add_column(
             Text(printable(column.title) if compared else "verdict"),
             min_width=8,
-            max_width=14,
+            max_width=14 if len(report.columns) < 3 else 9,
             overflow="fold",
         )
     table.add_column("by", no_wrap=True)
@@ -64,6 +64,7 @@ def _account(result: Result, label: str, full: bool) -> Iterator[Text]:
         reply = printable(result.reply.text)
         yield Text.assemble((printable(label), "cyan"), reply if full else one_line(reply, _REPLY_WIDTH))
     for call in result.reply.calls:
-        yield Text(f"simulated: {one_line(printable(call), 120)}", "dim")
+        if one_line(call, 100) not in result.reason:
+            yield Text(f"simulated: {one_line(printable(call), 120)}", "dim")
     if result.reason and (result.verdict != "pass" or full):
         yield Text(f"↳ {printable(result.reason)}", _MARKS[result.verdict][1].removeprefix("bold "))

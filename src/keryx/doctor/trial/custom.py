@@ -53,6 +53,6 @@ def _as_text(key: object, value: object) -> object:
         return [_as_text(key, item) for item in value]
     if isinstance(value, bool):
         raise ValueError(f"YAML reads a bare yes or no as true or false, so put `{key}` in quotes")
-    if value == "":
+    if isinstance(value, str) and not value.strip():
         raise ValueError(f"`{key}` is empty")
     return str(value) if isinstance(value, int) and not str(key).startswith("max_") else value

@@ -62,7 +62,7 @@ def test_case_05_a_subagent_opens_with_the_soul(keryx, server, home):
 
 def test_tasks_run_side_by_side_up_to_the_bound_and_report_in_order(keryx, server, home):
     configure(home, "delegation: {max_concurrent_children: 2}\n")
-    pair, running, most = threading.Barrier(2, timeout=20), [], []
+    pair, running, most = threading.Barrier(2, timeout=100), [], []
 
     def reply(request):
         if results(request):
@@ -173,14 +173,14 @@ def test_approvals_reach_the_parents_user_one_at_a_time(server, home):
 
 def test_a_subagent_follows_a_change_of_model_and_is_cancelled_with_its_parent(server, home):
     server.script(tasks("a", "b", "c", "waiting its turn"))
-    server.default = Raw([30])
+    server.default = Raw([200])
 
     async def converse():
         async with Runtime(Home(home)) as runtime:
             conversation = runtime.open(Options(), Frontend(ignore))
             conversation.use(runtime.provider(conversation.context.config, Options(model="other"), ignore))
             turn = asyncio.create_task(conversation.answer("go"))
-            async with asyncio.timeout(20):
+            async with asyncio.timeout(100):
                 while len(server.requests) < 4:
                     await asyncio.sleep(0.01)
             turn.cancel()

@@ -128,26 +128,27 @@ def test_many_tools_cost_a_few_bytes_and_are_found(turn, server, servers):
 
 
 def test_failures_timeouts_and_a_crash(turn, servers):
-    servers.configure(demo=servers.demo(timeout=1))
-    names = ("fail", "hang", "picture", "nonesuch", "crash", "echo", "crash")
-    results, notices = turn(*(call(f"mcp__demo__{name}") for name in names))
-    failed, hung, picture, unknown, crashed, again, _ = results
+    servers.configure(demo=servers.demo(), hasty=servers.demo(timeout=0.1))
+    names = ("fail", "picture", "nonesuch", "crash", "echo", "crash")
+    results, notices = turn(call("mcp__hasty__hang"), *(call(f"mcp__demo__{name}") for name in names))
+    hung, failed, picture, unknown, crashed, again, _ = results
     assert "fail" in failed["error"]
-    assert "within 1 s" in hung["error"]
+    assert "within 0.1 s" in hung["error"]
     assert "image/png" in picture["result"]
     assert "no tool named" in unknown["error"]
     assert "out of cheese" in crashed["error"]
     assert "echo" in again["result"]
     assert len(notices) == 1
-    assert len(servers.started()) == 2
+    assert len(servers.started()) == 3
 
 
 def test_each_dead_server_is_one_notice_and_spares_the_rest(keryx, server, servers, tmp_path):
-    silent = f"import os, time; open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid())); time.sleep(60)"
+    (pids := tmp_path / "pids").touch()  # on a busy machine it may be ended before it writes
+    silent = ["-c", 'echo $$ > "$0"; exec sleep 600', str(pids)]
     servers.configure(
         missing={"command": "no-such-program", "env": {"KEY": "${NOT_SET}"}},
         quits={"command": sys.executable, "args": ["-c", "import nonesuch"]},
-        silent={"command": sys.executable, "args": ["-c", silent], "connect_timeout": 1},
+        silent={"command": "sh", "args": silent, "connect_timeout": 1},
         faulty={"command": "x", "args": "a b"},
         off={"command": "no-such-program", "enabled": False},
     )
@@ -159,7 +160,7 @@ def test_each_dead_server_is_one_notice_and_spares_the_rest(keryx, server, serve
     found = json.loads(server.results()[0])
     assert len(found["unavailable"]) == 3
     assert found["tools"][0]["name"].startswith("web_")
-    assert not is_running(int((tmp_path / "pid").read_text()))
+    assert not any(is_running(int(pid)) for pid in pids.read_text().split())
 
 
 def test_filters_hold_for_search_and_for_a_direct_call(turn, servers):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -126,8 +127,9 @@ class FakeDiscord(FakePlatform):
 
     async def _dispatch(self, kind, data):
         self._events.append({"op": DISPATCH, "t": kind, "s": len(self._events) + 1, "d": data})
-        if self._socket is not None and not self._socket.closed:
-            await self._socket.send_json(self._events[-1])
+        if self._socket is not None:
+            with suppress(ConnectionError):  # a bot that was killed is noticed only a moment later
+                await self._socket.send_json(self._events[-1])
 
     async def _connection(self, request):
         socket = web.WebSocketResponse()

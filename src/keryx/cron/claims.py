@@ -1,7 +1,7 @@
 """Taking a run off the schedule before it starts, so that no two schedulers make it."""
 
 from contextlib import ExitStack
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from keryx.cron.schedule import next_run, read_time
 from keryx.cron.store import JobStore
 from keryx.home.files import locked
 
-HERMES_RUN = timedelta(hours=1)  # after this, a run that Hermes claimed is taken to have died
+HERMES_RUN_SECONDS = 3600  # after this, a run that Hermes claimed is taken to have died
 
 
 class Claim(Struct, frozen=True):
@@ -65,7 +65,8 @@ def _needs_attention(job: Job, now: datetime, store: JobStore) -> bool:
         due = job.due_at(now)
         if due and due.timestamp() > now.timestamp():
             return False
-        if job.run_claim and now - read_time(str(job.run_claim.get("at")), now.tzinfo) < HERMES_RUN:
+        claimed = read_time(str(job.run_claim.get("at")), now.tzinfo) if job.run_claim else None
+        if claimed and now.timestamp() - claimed.timestamp() < HERMES_RUN_SECONDS:
             return False
         next_run(job.schedule, job.local(now))
     except KeryxError as error:

@@ -11,7 +11,7 @@ from keryx.core.errors import KeryxError
 from keryx.cron.job import Job, Repeat, checked, new_job, rescheduled
 from keryx.cron.schedule import Schedule, next_run, parse_schedule, zone_named
 from keryx.cron.store import JobStore
-from keryx.home.files import real_path
+from keryx.home.files import real_path, user_path
 from keryx.home.paths import Home
 
 JUST_PASSED = 120  # seconds: "at 9:00", said at 9:00, still runs
@@ -48,14 +48,14 @@ def edited(store: JobStore, job: Job, given: Mapping[str, Any]) -> Job:
 
 def script_path(home: Home, name: str) -> Path:
     folder = home.path / "scripts"
-    path = folder / Path(name).expanduser()
+    path = folder / user_path(name)
     if not real_path(path).is_relative_to(real_path(folder)) or not path.is_file():
         raise KeryxError(f"The script {name} is not a file in {folder}.")
     return path
 
 
 def folder_named(name: str) -> Path:
-    path = Path(name).expanduser().absolute()
+    path = user_path(name).absolute()
     if not path.is_dir():
         raise KeryxError(f"The working directory {name} is not a folder.")
     return path

@@ -13,7 +13,7 @@ from keryx.cron.claims import claim_now
 from keryx.cron.edits import created, edited, folder_named
 from keryx.cron.job import Job, Origin, paused, resumed
 from keryx.cron.store import JobStore
-from keryx.home.files import real_path
+from keryx.home.files import real_path, user_path
 from keryx.runtime.context import Context
 from keryx.runtime.jobs import NOT_RUNNING, approves_for_jobs, destinations, gateway_is_running, run_job
 from keryx.tools.cronjob import CronArgs
@@ -83,9 +83,7 @@ class Scheduling:
         if args.model:
             fields |= msgspec.structs.asdict(args.model)
         if args.workdir:
-            fields["workdir"] = (
-                str(self._context.cwd / args.workdir) if args.workdir[0] != "~" else args.workdir
-            )
+            fields["workdir"] = str(self._context.cwd / user_path(args.workdir))
         if args.repeat and args.repeat < 0:
             fields["repeat"] = 0
         return fields

@@ -4,12 +4,18 @@ import json
 import subprocess
 import threading
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from support.fake_platform import OWNER, until
 from support.server import call, error
 
+from keryx.core.notice import ignore
+from keryx.cron.claims import claim_due
+from keryx.cron.store import JobStore
+from keryx.home.config import load_config
 from keryx.home.files import locked
+from keryx.home.paths import Home
 
 LONG_AGO = "2020-01-01T00:00:00+00:00"
 
@@ -82,6 +88,8 @@ def test_a_job_from_start_to_end(keryx, server, home, jobs, user_dir):
         (("create", "1h", " "), "needs a prompt"),
         (("create", "1h", "x", "--deliver", "telegarm"), "--deliver takes"),
         (("create", "1h", "--script", "../.env"), "is not a file in"),
+        (("create", "1h", "--script", "~nouser/a.sh"), "is not a file in"),
+        (("create", "1h", "x", "--workdir", "~nouser"), "is not a folder"),
         (("run", "nothing"), "No job has"),
     ],
 )
@@ -145,6 +153,25 @@ def test_a_scheduled_jobs_file_arrives_in_the_chat(platform, gateway, server, ho
     server.script(call("write_file", path="sales.csv", content="a,b\n"), "Sales are up.\nMEDIA:sales.csv")
     gateway.start()
     assert (platform.reply().text, platform.reply().file) == ("Sales are up.", ("sales.csv", b"a,b\n"))
+
+
+def test_a_file_that_cannot_be_sent_is_named_and_spares_the_next(platform, keryx, server, jobs, project):
+    for name in ("big.bin", "small.csv"):
+        (project / name).write_text("x")
+    jobs.write(hermes_job(deliver=f"{platform.name}:{OWNER}"))
+    server.script("Here.\nMEDIA:big.bin\nMEDIA:small.csv\nMEDIA:~nouser/x")
+    platform.failures += [None, 413]
+    assert "big.bin could not be sent" in keryx("cron", "tick", code=1).stderr
+    words, file, problem = platform.sent
+    assert "~nouser/x was not attached" in words.text and "No such file" in words.text
+    assert file.file == ("small.csv", b"x") and problem.text.startswith("big.bin could not be sent.")
+
+
+def test_a_run_that_hermes_claimed_stays_its_own_when_the_clocks_go_forward(home, jobs, monkeypatch):
+    jobs.write(hermes_job(run_claim={"at": "2027-03-14T01:59:00-05:00"}))
+    store, zone = JobStore(Home(home), load_config(Home(home), ignore)), ZoneInfo("America/New_York")
+    monkeypatch.setattr(store, "now", lambda: datetime(2027, 3, 14, 3, 1, tzinfo=zone))
+    assert claim_due(store) == []
 
 
 def test_the_gateway_keeps_the_schedule_with_no_platform(gateway, server, home, jobs):

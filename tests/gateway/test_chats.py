@@ -6,6 +6,7 @@ import re
 import threading
 import time
 
+import pytest
 from support.fake_discord import ROLE, THREAD
 from support.fake_platform import FRIEND, OWNER, STRANGER, until
 from support.server import call, error
@@ -141,18 +142,38 @@ def test_approvals_are_buttons_for_the_asker_alone(platform, gateway, server, ho
     platform.press(question, "Allow once")
     assert platform.reply().text == "changed" and "Rex" in soul.read_text()
 
+
+@pytest.mark.parametrize("held_up", [False, True])
+def test_an_unanswered_approval_is_closed_and_denied(platform, gateway, server, home, held_up):
     with (home / "config.yaml").open("a") as config:
-        config.write("approvals: {timeout: 1}\n")
-    platform.ask("/new")
-    server.script(call("write_file", path=str(soul), content="Nobody."), "timed out")
+        config.write("approvals: {timeout: 0.01}\n")
+    gateway.start()
+    platform.down = held_up
+    server.script(call("write_file", path=str(home / "SOUL.md"), content="Nobody."), "timed out")
     platform.say("change")
+    until(lambda: len(server.requests) == 2)
+    platform.down = False
     question = platform.reply()
     assert platform.reply().text == "timed out"
-    until(lambda: "No answer" in question.text)
-    assert "did not answer" in server.results()[-1] and "Rex" in soul.read_text()
+    until(lambda: not question.buttons)
+    assert question.text.endswith("→ No answer. Denied.") and "did not answer" in server.results()[-1]
+    assert "Nobody." not in (home / "SOUL.md").read_text()
 
 
-def test_commands_and_questions(gateway, telegram, server, home, keryx):
+def test_a_refused_reply_goes_plain_or_is_reported(telegram, gateway, server):
+    gateway.start()
+    server.default = "**a** < b"
+    telegram.failures += [400]
+    assert telegram.ask("one") == "**a** < b"
+    telegram.failures += [400, 400]
+    assert telegram.ask("two").startswith("Part of my reply was refused by the platform. Telegram: Bad")
+    telegram.failures += [403, 403]  # the report is refused too, and is not itself reported
+    telegram.say("three")
+    until(lambda: not telegram.failures)
+    assert telegram.ask("four") == "a < b"
+
+
+def test_commands_and_questions(telegram, gateway, server, home, keryx):
     gateway.start()
     assert "pirate" in telegram.ask("/personality")
     assert "no personality 'nope'" in telegram.ask("/personality nope")
@@ -192,7 +213,7 @@ def test_commands_and_questions(gateway, telegram, server, home, keryx):
     )
 
 
-def test_an_idle_chat_reads_the_files_again_and_tells_of_damage(gateway, telegram, server, home):
+def test_an_idle_chat_reads_the_files_again_and_tells_of_damage(telegram, gateway, server, home):
     with (home / "config.yaml").open("a") as config:
         config.write("gateway: {idle_minutes: 0.001}\n")
     (home / "SOUL.md").write_text("You are Wren.")
@@ -215,7 +236,7 @@ def test_an_idle_chat_reads_the_files_again_and_tells_of_damage(gateway, telegra
     assert server.system().startswith("You are Lark.") and "running" in server.results()[-1]
 
 
-def test_compaction_reads_the_files_again(gateway, telegram, server, home):
+def test_compaction_reads_the_files_again(telegram, gateway, server, home):
     gateway.start()
     for number in range(4):
         telegram.ask(f"{number} " + "words " * 600)
@@ -256,7 +277,7 @@ def test_a_kill_neither_loses_nor_repeats_a_turn(platform, gateway, server, proj
     assert len(server.requests) == asked + 2
 
 
-def test_discord_roles_threads_and_a_lost_session(gateway, discord, server, home):
+def test_discord_roles_threads_and_a_lost_session(discord, gateway, server, home):
     server.default = echo
     discord.roles[FRIEND] = [ROLE]
     discord.set(home, ALLOWED_ROLES=ROLE, FREE_RESPONSE_CHANNELS=discord.group)
@@ -295,7 +316,7 @@ def test_a_refused_token_is_one_clear_line(platform, home, keryx):
     assert "wrong-token" not in said
 
 
-def test_one_platform_failing_leaves_the_other(gateway, telegram, discord):
+def test_one_platform_failing_leaves_the_other(telegram, discord, gateway):
     discord.may_read_content = False
     gateway.start("Message Content Intent")
     assert telegram.ask("hi") == "ok"

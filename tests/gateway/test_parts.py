@@ -1,9 +1,11 @@
 """Splitting, formatting, access, pairing, the service file and send_message."""
 
+import asyncio
 import json
 import plistlib
 import re
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,15 +16,21 @@ from support.fake_telegram import shown_text
 from support.server import call
 
 from keryx.channels.address import Address
-from keryx.channels.channel import Incoming, Sender
+from keryx.channels.channel import Incoming, Sender, open_channel
 from keryx.channels.split import blocks, fenced, split, width
 from keryx.channels.telegram_html import telegram_html
+from keryx.core.effects import Approval
 from keryx.core.errors import KeryxError
 from keryx.gateway.access import Access
+from keryx.gateway.ledger import Ledger
+from keryx.gateway.outbox import Outbox
 from keryx.gateway.pairing import Pairing
+from keryx.gateway.questions import Questions
 from keryx.gateway.service import service_for
-from keryx.home.config import Config
+from keryx.home.config import Config, load_config
 from keryx.home.paths import Home
+from keryx.policy.guard import Guard
+from keryx.tools.send_message import with_files
 
 PARTS = [
     "word ",
@@ -75,6 +83,12 @@ def test_text_shown_for_approval_cannot_leave_its_block():
         ("## Plan\n- *a* `<b>`", "<b>Plan</b>\n• <i>a</i> <code>&lt;b&gt;</code>"),
         ("snake_case_name 2 * 3 * 4", "snake_case_name 2 * 3 * 4"),
         ("[x](https://a.example/?a=1&b=2)", '<a href="https://a.example/?a=1&amp;b=2">x</a>'),
+        (
+            "__init__.py, 2*3*4, ***both*** **漢**字**漢**",
+            "__init__.py, 2*3*4, <i><b>both</b></i> <b>漢</b>字<b>漢</b>",
+        ),
+        ("```sh as root\nls\n```", 'sh as root\n<pre><code class="language-sh">ls</code></pre>'),
+        ("Run\n```ls -la", "Run\nls -la"),
         ("[Ann](tg://user?id=1)", "Ann (tg://user?id=1)"),
         ("> a\n> b\n| 1 | 2 |", "<blockquote>a\nb</blockquote>\n<pre>| 1 | 2 |</pre>"),
         ("1. Run:\n   ```\n   if a:\n     b\n   ```", "1. Run:\n<pre>if a:\n  b</pre>"),
@@ -82,6 +96,36 @@ def test_text_shown_for_approval_cannot_leave_its_block():
 )
 def test_telegram_html(text, html):
     assert telegram_html(text) == html
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["MEDIA:a.txt\r\nMEDIA:b c.txt\r\n", "**MEDIA:** a.txt\n`MEDIA:b c.txt`", "MEDIA:~/a.txt MEDIA:~/b.txt"],
+)
+def test_marks_as_models_write_them(text, home, user_dir):
+    for name in ("a.txt", "b c.txt", "b.txt"):
+        (user_dir / name).write_text(name[0])
+    guard = Guard(Home(home), load_config(Home(home), print), user_dir, approve=None, notify=print)
+    rest, uploads, problems = asyncio.run(with_files(text, user_dir, guard))
+    assert (rest, [upload.data for upload in uploads], problems) == ("", [b"a", b"b"], [])
+
+
+def test_the_gateways_own_clock_starts_when_the_question_has_arrived(telegram, home):
+    async def ask():
+        async with (
+            open_channel("telegram", load_config(Home(home), print)) as channel,
+            asyncio.TaskGroup() as tasks,
+        ):
+            questions = Questions(Outbox(Address("telegram", str(OWNER)), channel, ledger, tasks))
+            with pytest.raises(TimeoutError):
+                await questions.approve(Approval("terminal", "Why", "😀" * 3000), bool, 0.01)
+            assert "Deny" in telegram.sent[-1].buttons
+
+    telegram.failures.append(503)
+    with closing(Ledger(home / "gateway.db")) as ledger:
+        asyncio.run(ask())
+    assert "".join(telegram.texts()).count("😀") == 3000
+    assert telegram.sent[-1].text.endswith("→ No answer. Denied.") and not telegram.sent[-1].buttons
 
 
 def access(home, data=None, **env):

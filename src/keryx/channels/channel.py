@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from keryx.channels.address import Address, setting
 from keryx.channels.split import split
-from keryx.core.errors import KeryxError
+from keryx.core.errors import KeryxError, describe
 from keryx.home.config import Config
 
 T = TypeVar("T")
@@ -110,8 +110,14 @@ class Channel(ABC):
     def pieces(self, text: str) -> list[str]:
         return split(text.encode(errors="replace").decode(), self.limit)
 
-    async def send(self, to: Address, piece: str | Upload, key: str) -> None:
-        await (self.send_text(to, piece, key) if isinstance(piece, str) else self.send_file(to, piece, key))
+    async def send(
+        self, to: Address, piece: str | Upload, key: str, buttons: Mapping[str, str] | None = None
+    ) -> str | None:
+        """Returns the id of a text message."""
+        if isinstance(piece, str):
+            return await self.send_text(to, piece, key, buttons)
+        await self.send_file(to, piece, key)
+        return None
 
     async def __aenter__(self) -> Self:
         return self
@@ -157,9 +163,24 @@ async def patiently(
             pause = min(pause * 2, LONGEST_PAUSE)
 
 
-async def post(config: Config, to: Address, text: str, uploads: list[Upload]) -> None:
-    """Send one message, with no gateway needed."""
+def not_sent(upload: Upload, error: Exception) -> str:
+    return f"{upload.name} could not be sent. {describe(error)}"
+
+
+async def post(config: Config, to: Address, text: str, uploads: list[Upload]) -> list[str]:
+    """Send one message, with no gateway needed. A file that fails is named in the chat, and returned."""
     async with open_channel(to.platform, config) as channel:
-        pieces: list[str | Upload] = [*channel.pieces(text), *uploads]
-        for piece in pieces:
-            await patiently(partial(channel.send, to, piece, new_key()))
+
+        async def send(*pieces: str | Upload) -> None:
+            for piece in pieces:
+                await patiently(partial(channel.send, to, piece, new_key()))
+
+        await send(*channel.pieces(text))
+        problems = []
+        for upload in uploads:
+            try:
+                await send(upload)
+            except KeryxError as error:
+                problems.append(not_sent(upload, error))
+        await send(*channel.pieces("\n".join(problems)))
+        return problems

@@ -14,6 +14,10 @@ class Block(Struct):
     indent: str = ""
     language: str = ""
 
+    @property
+    def label(self) -> str:
+        return self.opening.strip().lstrip("`~ ")
+
 
 def width(text: str) -> int:
     """Telegram counts UTF-16 units, which is never less than Discord's count."""
@@ -30,7 +34,9 @@ def blocks(text: str) -> list[Block]:
             found.append(Block([], line, opening[2], opening[1], opening[3]))
         else:
             found[-1].lines.append(line)
-    return [block for block in found if block.lines]
+    # An opening with no code after it may still hold words.
+    kept = (block if block.lines or not block.label else Block([block.label]) for block in found)
+    return [block for block in kept if block.lines]
 
 
 def fenced(text: str) -> str:

@@ -20,7 +20,8 @@ def _code(block: Block) -> str:
     body = escape("\n".join(line.removeprefix(block.indent) for line in block.lines), quote=False)
     if block.language:
         body = f'<code class="language-{block.language}">{body}</code>'
-    return f"<pre>{body}</pre>"
+    title = "" if block.label == block.language else escape(block.label, quote=False) + "\n"
+    return f"{title}<pre>{body}</pre>"
 
 
 def _prose(lines: list[str]) -> str:
@@ -43,7 +44,7 @@ def _line(line: str) -> str:
 
 
 def _inline(text: str) -> str:
-    html, link_end = [], ""
+    html, link_end, ends = [""], "", []
     for token in _MARKDOWN.parseInline(text)[0].children or ():
         if token.type == "link_open":
             target = escape(str(token.attrs["href"]))
@@ -52,9 +53,13 @@ def _inline(text: str) -> str:
             link_end = "</a>" if is_web else f" ({target})"
         elif token.type == "link_close":
             html.append(link_end)
+        elif token.tag in _TAGS and token.nesting > 0:
+            literal = token.markup == "__" or re.match("[A-Za-z0-9]", html[-1][-1:])  # __init__.py, 2*3*4
+            html.append(token.markup if literal else f"<{_TAGS[token.tag]}>")
+            ends.append(token.markup if literal else f"</{_TAGS[token.tag]}>")
         elif token.tag in _TAGS:
-            html.append(f"<{'/' * (token.nesting < 0)}{_TAGS[token.tag]}>")
-        else:
+            html.append(ends.pop())
+        elif token.content:
             content = escape(token.content, quote=False)
             html.append(f"<code>{content}</code>" if token.type == "code_inline" else content)
     return "".join(html)

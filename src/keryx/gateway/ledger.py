@@ -104,11 +104,14 @@ class Ledger:
         query = "UPDATE chats SET session_id = ?, personality = ? WHERE address = ?"
         self._run(query, session_id, personality, str(address))
 
-    def queue(self, address: Address, pieces: Sequence[str | Upload]) -> None:
-        for piece in pieces:
+    def queue(self, address: Address, pieces: Sequence[str | Upload]) -> list[str]:
+        """Returns each piece's key."""
+        keys = [new_key() for _ in pieces]
+        for key, piece in zip(keys, pieces, strict=True):
             text, data = (piece, None) if isinstance(piece, str) else (piece.name, piece.data)
             query = "INSERT INTO outbox (address, key, text, data) VALUES (?, ?, ?, ?)"
-            self._run(query, str(address), new_key(), text, data)
+            self._run(query, str(address), key, text, data)
+        return keys
 
     def unsent(self, address: Address) -> tuple[str, str | Upload] | None:
         """The oldest piece, after its key."""

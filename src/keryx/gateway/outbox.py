@@ -3,17 +3,30 @@
 import asyncio
 import logging
 import math
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
+from msgspec import Struct
+
 from keryx.channels.address import Address
-from keryx.channels.channel import Channel, Upload, patiently
+from keryx.channels.channel import Channel, Upload, not_sent, patiently
 from keryx.core.errors import KeryxError, describe
+from keryx.core.text import one_line
 from keryx.gateway.ledger import Ledger
 
 log = logging.getLogger(__name__)
 UPLOAD_TRIES = 8  # a file that never gets through must not hold up the words behind it
+_REFUSED = "Part of my reply was refused by the platform."
+
+
+class Offer(Struct):
+    """A message with buttons, on its way."""
+
+    buttons: Mapping[str, str]
+    text: str
+    message_id: asyncio.Future[str | None]  # None if the platform refused it
+    in_view: bool = False  # from when sending begins: an answer can overtake the platform's receipt
 
 
 class Outbox:
@@ -23,24 +36,33 @@ class Outbox:
         self._ledger = ledger
         self._tasks = tasks
         self._sending: asyncio.Task[None] | None = None
+        self._offers: dict[str, Offer] = {}
 
     def say(self, text: str, uploads: Sequence[Upload] = ()) -> None:
-        self._ledger.queue(self.address, [*self.channel.pieces(text), *uploads])
-        if self._sending is None or self._sending.done():
-            self._sending = self._start(self._send_all())
+        self._queue([*self.channel.pieces(text), *uploads])
 
-    def edit(self, message_id: str, text: str) -> None:
-        """Tried once: a button that stays behind does nothing."""
+    def offer(self, text: str, buttons: Mapping[str, str]) -> Offer:
+        """All of the text is shown, however long. The buttons are under its last piece."""
+        pieces = self.channel.pieces(text)
+        offer = Offer(buttons, pieces[-1], asyncio.get_running_loop().create_future())
+        self._offers[self._queue(pieces)[-1]] = offer
+        return offer
+
+    def withdraw(self, offer: Offer, text: str) -> None:
+        """Once it has arrived. Tried once: a button that stays behind does nothing."""
 
         async def quietly() -> None:
-            with suppress(KeryxError):
-                await self.channel.edit(self.address, message_id, text)
+            if message_id := await offer.message_id:
+                with suppress(KeryxError):
+                    await self.channel.edit(self.address, message_id, text)
 
         self._start(quietly())
 
-    async def emptied(self) -> None:
-        if self._sending:
-            await asyncio.shield(self._sending)
+    def _queue(self, pieces: Sequence[str | Upload]) -> list[str]:
+        keys = self._ledger.queue(self.address, pieces)
+        if self._sending is None or self._sending.done():
+            self._sending = self._start(self._send_all())
+        return keys
 
     def _start(self, work: Coroutine[None, None, None]) -> asyncio.Task[None] | None:
         try:
@@ -52,12 +74,21 @@ class Outbox:
     async def _send_all(self) -> None:
         while unsent := self._ledger.unsent(self.address):
             key, piece = unsent
+            offer, message_id = self._offers.pop(key, None), None
+            if offer:
+                offer.in_view = True
             try:
-                send = partial(self.channel.send, self.address, piece, key)
+                send = partial(self.channel.send, self.address, piece, key, offer.buttons if offer else None)
                 tries = UPLOAD_TRIES if isinstance(piece, Upload) else math.inf
-                await patiently(send, tries, lambda error: log.warning("%s: %s", self.address, error))
+                message_id = await patiently(
+                    send, tries, lambda error: log.warning("%s: %s", self.address, error)
+                )
             except Exception as error:  # noqa: BLE001 - a piece that can never go must not come back at each start
                 log.error("%s: a reply was not sent. %s", self.address, describe(error))
                 if isinstance(piece, Upload):
-                    self._ledger.queue(self.address, [f"{piece.name} could not be sent. {describe(error)}"])
+                    self.say(not_sent(piece, error))
+                elif not piece.startswith(_REFUSED):
+                    self.say(f"{_REFUSED} {one_line(describe(error), 300)}")
             self._ledger.sent(key)
+            if offer and not offer.message_id.done():
+                offer.message_id.set_result(message_id)

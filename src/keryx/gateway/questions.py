@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from functools import partial
+from contextlib import suppress
 
 from msgspec import Struct
 
-from keryx.channels.channel import Incoming, Sender, new_key, patiently
+from keryx.channels.channel import Incoming, Sender, new_key
 from keryx.channels.split import fenced
 from keryx.core.effects import Answer, Approval
 from keryx.core.errors import KeryxError
 from keryx.core.text import one_line, visible
-from keryx.gateway.outbox import Outbox
+from keryx.gateway.outbox import Offer, Outbox
 
 QUESTION_SECONDS = 600
 _LABELS: dict[Answer, str] = {
@@ -23,6 +23,7 @@ _LABELS: dict[Answer, str] = {
 
 
 class _Open(Struct):
+    offer: Offer
     buttons: dict[str, str]
     may_answer: Callable[[Sender], bool]
     is_approval: bool
@@ -76,6 +77,8 @@ class Questions:
         question, text = self._open, message.text
         if question is None or question.answer.done() or not question.may_answer(message.sender):
             return False
+        if not question.offer.in_view:  # they cannot have read it yet
+            return False
         if question.is_approval:
             text = {"/approve": _LABELS["once"], "/deny": _LABELS["no"]}.get(text.lower(), "")
         if not text or text.startswith("/") or message.attachments:
@@ -92,25 +95,19 @@ class Questions:
         seconds: float,
         is_approval: bool = True,
     ) -> str | None:
-        outbox, key = self._outbox, new_key()
-        channel, address = outbox.channel, outbox.address
+        key = new_key()
         buttons = {f"{key}:{number}": label for number, label in enumerate(labels)}
         shown = {name: one_line(label, 60) or "…" for name, label in buttons.items()}
         async with self._one_at_a_time:
-            *earlier, last = channel.pieces(f"{body}\n{prompt}")
-            for piece in earlier:  # all that is to be approved is shown, however long
-                outbox.say(piece)
-            await outbox.emptied()
-            self._open = _Open(buttons, may_answer, is_approval, asyncio.get_running_loop().create_future())
-            answer = message_id = None
+            offer, answer = self._outbox.offer(f"{body}\n{prompt}", shown), None
+            reply: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+            self._open = _Open(offer, buttons, may_answer, is_approval, reply)
             try:
-                message_id = await patiently(partial(channel.send_text, address, last, key, shown))
-                answer = await asyncio.wait_for(self._open.answer, seconds or None)
-            except (TimeoutError, KeryxError):
-                pass
-            finally:  # also after /stop, or when the policy's own clock ran out first
+                if await asyncio.shield(offer.message_id):
+                    with suppress(TimeoutError):
+                        answer = await asyncio.wait_for(reply, seconds or None)
+            finally:  # also after /stop or the guard's timeout, which may come before it is sent
                 self._open = None
-                if message_id:
-                    outcome = one_line(answer, 30) if answer else "No answer." + " Denied." * is_approval
-                    outbox.edit(message_id, last.removesuffix(prompt) + f"→ {outcome}")
+                outcome = one_line(answer, 30) if answer else "No answer." + " Denied." * is_approval
+                self._outbox.withdraw(offer, offer.text.removesuffix(prompt) + f"→ {outcome}")
             return answer

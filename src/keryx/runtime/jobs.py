@@ -140,7 +140,8 @@ class _Run:
         addresses, problems = destinations(self.job, self.store.config)
         for address in addresses:
             try:
-                await post(self.store.config, address, text, self.uploads)
+                left_out = await post(self.store.config, address, text, self.uploads)
+                problems += [f"{address}: {problem}" for problem in left_out]
                 self.result.delivered_to.append(str(address))
             except KeryxError as error:
                 problems.append(f"{address}: {error}")

@@ -13,14 +13,17 @@ from keryx.core.effects import Connect, Effect, Read
 from keryx.core.errors import KeryxError, describe
 from keryx.core.tool import Output, Tool
 from keryx.home.config import Config
-from keryx.home.files import read_bytes
+from keryx.home.files import read_bytes, user_path
 from keryx.policy.guard import Guard
 
 if TYPE_CHECKING:
     from keryx.channels.channel import Upload
 
 ATTACHING = "To attach a file, put MEDIA:/its/path on a line of its own."
-_MEDIA = r"""(?:^[ \t]*[`*]*MEDIA:[ \t]*[`"']?([^\n]+?)[`"'*]*[ \t]*$)|(?<!\S)MEDIA:([~/]\S*\w)"""
+_MEDIA = (
+    r"""^[ \t]*[`*]*MEDIA:(?!.* MEDIA:)[ \t`"'*]*([^\r\n]+?)[`"'*]*[ \t\r]*$"""  # a line: it may have spaces
+    r"|(?<!\S)MEDIA:([~/]\S*\w)"
+)
 
 
 async def with_files(text: str, cwd: Path, guard: Guard) -> tuple[str, list["Upload"], list[str]]:
@@ -31,7 +34,7 @@ async def with_files(text: str, cwd: Path, guard: Guard) -> tuple[str, list["Upl
     uploads, problems = [], []
     for name in dict.fromkeys(whole or inline for whole, inline in re.findall(_MEDIA, text, re.MULTILINE)):
         try:
-            path = cwd / Path(name).expanduser()
+            path = cwd / user_path(name)
             if is_secret_file(path):
                 raise KeryxError("Files of this kind hold keys or private records.")
             await guard.permit("send_message", [Read(path)])
@@ -40,7 +43,7 @@ async def with_files(text: str, cwd: Path, guard: Guard) -> tuple[str, list["Upl
             if await asyncio.to_thread(guard.masker.mask, content) != content:
                 raise KeryxError("It holds a key.")
             uploads.append(Upload(path.name, data))
-        except (KeryxError, OSError, ValueError, RuntimeError) as error:  # the last two: a NUL, ~nobody
+        except (KeryxError, OSError, ValueError) as error:  # the last for a NUL
             problems.append(f"{name} was not attached. {describe(error)}")
     return guard.masker.mask(re.sub(_MEDIA, "", text, flags=re.MULTILINE).strip()), uploads, problems
 
@@ -71,7 +74,8 @@ class SendMessage(Tool[SendArgs]):
         text, uploads, problems = await with_files(args.message, self._cwd, self._guard)
         if problems or not (text or uploads):
             raise KeryxError(" ".join([*(problems or ["The message is empty."]), "Nothing was sent."]))
-        await post(self._config, address, text, uploads)
+        if left_out := await post(self._config, address, text, uploads):
+            raise KeryxError(" ".join([*left_out, "The rest was sent."]))
         return Output({"success": True, "target": address.platform, "files": [file.name for file in uploads]})
 
     def _address(self, target: str) -> Address:

@@ -87,3 +87,12 @@ def test_an_error_that_only_looks_like_a_block_does_not_stop_the_next_run(sandbo
         assert [agent.sh("echo Permission denied; false")["exit_code"] for _ in range(2)] == [1, 1]
     with Guarded(home, []) as agent:
         assert "blocked" not in agent.sh("echo Permission denied, Connection refused")
+
+
+def test_swapping_an_allowed_folder_for_a_link_widens_nothing(sandbox, home, user_dir):
+    (home / "SOUL.md").write_text("Only write in ~/projects and ~/projects/app/out.")
+    with Guarded(home, yolo=True) as agent:
+        assert agent.sh("ln -s ~ out")["exit_code"] == 0
+        assert "Refused" in agent.call("write_file", path="out/notes.txt", content="x")
+        agent.sh("python -c \"open('out/notes.txt', 'w')\"")
+    assert not (user_dir / "notes.txt").exists()

@@ -61,6 +61,7 @@ class Places:
         self.cwd = real_path(cwd)
         self.root = real_path(home.root)
         self._config = config
+        self._pinned: dict[str, tuple[Path, str]] = {}
 
     @cached_property
     def skills(self) -> list[Path]:
@@ -108,7 +109,7 @@ class Places:
         """A bare name such as `.env` or `*.pem` matches at any depth, unless it is `anchored`."""
         if not anchored and self._is_bare(pattern):
             return any(part.match(pattern) for part in (path, *path.parents))
-        fixed, wild = self._split(pattern)
+        fixed, wild = self._resolve(pattern, anchored)
         if not wild:
             return within(path, [fixed])
         return any(part.match(f"{glob.escape(str(fixed))}/{wild}") for part in (path, *path.parents))
@@ -116,7 +117,7 @@ class Places:
     def existing(self, pattern: str, anchored: bool) -> Iterator[Path]:
         """What a pattern stands for now. A bare name is looked for in the project, the home and `~`."""
         if anchored or not self._is_bare(pattern):
-            fixed, wild = self._split(pattern)
+            fixed, wild = self._resolve(pattern, anchored)
             yield from map(real_path, fixed.glob(wild)) if wild else [fixed]
             return
         folders = [Path.home(), self.home.path, self.project]
@@ -134,6 +135,12 @@ class Places:
     def _is_bare(self, pattern: str) -> bool:
         anchored = pattern in (PROJECT, ".", "..") or pattern.startswith(("~", "./", "../"))
         return not (anchored or Path(pattern).is_absolute())
+
+    def _resolve(self, pattern: str, allows: bool) -> tuple[Path, str]:
+        """What a pattern allows is settled once, or swapping that folder for a link would widen it."""
+        if allows and pattern not in self._pinned:
+            self._pinned[pattern] = self._split(pattern)
+        return self._pinned[pattern] if allows else self._split(pattern)
 
     def _split(self, pattern: str) -> tuple[Path, str]:
         """The real folder before the first wildcard, and the rest."""

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from keryx.policy.sandbox.layout import Access, Layout, access_at
 
+# Not PATH, which may start with a folder of the project, where the model can write.
+_SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
 
 
@@ -40,7 +42,12 @@ def is_cramped(layout: Layout, path: Path) -> bool:
 
 def _bubblewrap(layout: Layout, network: bool) -> list[str]:
     # A user namespace with no capabilities also closes /proc/PID/root and /proc/PID/environ to root.
-    arguments = [shutil.which("bwrap") or "bwrap", "--unshare-user", "--cap-drop", "ALL"]
+    arguments = [
+        shutil.which("bwrap", path=_SYSTEM_PATH) or "/usr/bin/bwrap",
+        "--unshare-user",
+        "--cap-drop",
+        "ALL",
+    ]
     mounts = dict(layout)
     for path in (path for path, access in layout.items() if access != "write"):
         for folder in path.parents[:-1]:  # a mount point cannot be renamed to make room for a copy
@@ -74,7 +81,7 @@ def _landlock(layout: Layout, network: bool) -> list[str]:
         "list": [str(up) for path in hidden for up in path.parents if access_at(layout, up) != "none"],
     }
     arguments = [f"{kind}={path}" for kind, paths in grants.items() for path in paths] + ["network"] * network
-    return [sys.executable, "-P", str(Path(__file__).with_name("landlock_exec.py")), *arguments, "--"]
+    return [sys.executable, "-EP", str(Path(__file__).with_name("landlock_exec.py")), *arguments, "--"]
 
 
 def _granted(layout: Layout, enough: tuple[Access, ...], path: Path = Path("/")) -> Iterator[str]:

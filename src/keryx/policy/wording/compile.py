@@ -39,4 +39,6 @@ async def propose(provider: Provider, sentence: str) -> tuple[Rule, ...]:
             stem = name.rstrip("/*").rpartition("/")[2].lstrip("*.").casefold()
             if name not in (PROJECT, *COMMAND_GROUPS) and stem not in sentence.casefold():
                 raise KeryxError(f"the model proposed {name}, which the sentence does not name")
+            if rule.kind == "network" and "." not in name and name != "localhost":
+                raise KeryxError(f"the model proposed {name}, which is not a domain")
     return tuple(replace(rule, sentence=sentence) for rule in rules)

@@ -124,3 +124,17 @@ def test_a_numbered_rule_does_not_follow_its_neighbours_into_a_skill():
 
 def test_a_command_under_a_heading_of_limits_is_not_itself_a_limit():
     assert "soul" not in labels("# Constraints\n```sh\nnpm ci --no-audit\n```\n").values()
+
+
+def test_what_is_nested_in_a_step_goes_with_it():
+    text = "Follow these steps:\n1. Orient\n   - look around\n2. Decide\n3. Act\n   - be brave\n"
+    assert set(labels(text).values()) == {"skill"}
+
+
+def test_the_conditions_of_a_rule_are_not_facts():
+    assert set(labels("Speak up if:\n- the user is tired\n- the server is down\n").values()) == {"soul"}
+
+
+def test_tags_around_a_line_are_not_part_of_it():
+    found = labels('<core_rule id="r1">Never bluff.</core_rule>\n<host>The NAS is at 10.0.0.9.</host>\n')
+    assert found == {"Never bluff.": "soul", "The NAS is at 10.0.0.9.": "memory"}

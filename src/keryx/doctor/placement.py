@@ -26,11 +26,12 @@ _SURE_FILLER = 0.7
 _FEW_WORDS = 5
 
 _PROHIBITION = (
-    r"(?i)\b(?:never|not|no|don't|won't|can't|cannot|only|forbidden|prohibited|off.limits|refuse)\b"
+    r"(?i)\b(?:never|not|no|don't|won't|can't|cannot|(?<!-)only|forbidden|prohibited|off.limits|refuse)\b"
 )
 _CONSENT = (
     r"(?i)\b(?:without|unless|until)\b.{0,40}\b(?:ask|tell|told|approv|permi|confirm|consent|say|said|check|ok\b)"
     r"|\b(?:ask|confirm|check(?:.in)? with \w+|approval|permission|confirmation)\b.{0,12}\b(?:before|first)\b"
+    r"|\b(?:requires?|needs?) (?:\S+ ){0,2}(?:approval|permission|confirmation|consent)\b"
 )
 _DANGER = (
     r"(?i)rm -rf|\bsudo\b|force.push|--force|\b(?:outside|destructive"
@@ -43,11 +44,13 @@ _ROLE = (
 )
 _TRAIT = r"(?i)\W*(?:name|voice|tone|vibe|persona|personality|character|temperament|humou?r)\W{0,2}:"
 _MAXIMS = r"(?i)\b(?:rules|principles|values|truths|beliefs|guidelines|priorities)\b"
-_SAMPLES = r"(?i)\b(?:examples?|samples?|catch ?phrases?|phrases|sounds? like)\b"
+_PROCEDURE = r"(?i)\b(?:steps|loop|workflow|procedure|checklist|routine|pipeline|sequence)\b"
+_MANNER = r"(?i)\b(?:voice|tone|vibe|personality|communication|(?:writing|response|reply) style)\b"
+_IN_CHARACTER = r"(?i)\b(?:backstory|lore|examples?|samples?|catch ?phrases?|phrases|sounds? like)\b"
 _PROGRAM = r"\s*(?:```|~~~)\s*(?:\w*sh|shell|console|python|py|js|javascript|ts|typescript|sql|json|ya?ml)\b"
 _FOREIGN = frozenset(
-    """aber auch auf avec che ciò com como con dans das della del der des dich du een ein eine eres est et het
-    ich ist je jij las les los mit nicht niet nie não para pas per por que qui się sei sie sono tu una und une
+    """aber auch auf avec che ciò com como dans das della del der des dich du een ein eine eres et het
+    ich ist je jij las les los mit nicht niet nie não para pas por que qui się sei sie sono tu una und une
     uma você vous zu""".split()  # noqa: SIM905
 )
 
@@ -91,6 +94,8 @@ def place(sentences: Sequence[Sentence]) -> list[str]:
             (_SECTION, away_in_section[at]),
             (_FILE, away_in_file[at]),
         ]
+        if re.search(_MANNER, sentence.context):  # however technical the rest of the file is
+            company = [(_HEADING, 0), (_SECTION, min(away_in_section[at], 0.5))]
         is_literal = has_literal(words(sentence.text))
         score = math.log(away[at] / (1 - away[at])) + _LITERAL * is_literal
         score -= _ABSTRACT * (sentence.block.kind != "step" and not is_particular(sentence.text))
@@ -167,10 +172,12 @@ def _stays(sentence: Sentence) -> bool:
         return True
     if has_literal(words(sentence.text)) or re.match(_PROGRAM, sentence.text):
         return False
+    if re.search(r"(?i)\b(?:when|if):$", sentence.context):  # half of a rule: "Push back when:"
+        return True
     if re.match(_ROLE, sentence.plain):
         return not _is_filler(sentence)
     is_speech = len(QUOTED.sub("", sentence.plain)) < len(sentence.plain) / 4
-    return is_speech or bool(re.search(_SAMPLES, sentence.context)) or not is_english(sentence.text)
+    return is_speech or bool(re.search(_IN_CHARACTER, sentence.context)) or not is_english(sentence.text)
 
 
 def _is_filler(sentence: Sentence) -> bool:
@@ -185,7 +192,7 @@ def _is_filler(sentence: Sentence) -> bool:
         r"(?:[Aa]re|am|I'm|[Nn]ame(?: is|:)) [A-Z]", sentence.plain
     ):
         return False
-    if sentence.start > sentence.block.start and {"it", "this", "that", "them"} & set(tokens[:2]):
+    if sentence.start > sentence.block.start and {"it", "this", "that", "them"} & {*tokens[:2], *tokens[-1:]}:
         return False  # it continues the sentence before
     share = platitude_share(tokens)
     return share == 1 or (share > 0.5 and probabilities(sentence.text)["filler"] > _SURE_FILLER)
@@ -207,16 +214,20 @@ def _without_topic_sentences(sentences: Sequence[Sentence], labels: list[str]) -
 
 
 def _whole_procedures(sentences: Sequence[Sentence], labels: list[str]) -> list[str]:
-    """The steps of a numbered list go together, if most of them are a skill. Numbered rules do not."""
+    """The steps of a numbered list go together, with what is nested in them. Numbered rules do not."""
     lists = defaultdict(list)
     for index, sentence in enumerate(sentences):
         if sentence.block.kind == "step" and not re.search(_MAXIMS, sentence.context):
-            lists[sentence.titles, sentence.frames].append(index)
-    for steps in lists.values():
+            lists[sentence.context, sentence.frames].append(index)
+    procedures = set()
+    for (context, _), steps in lists.items():
         found = Counter(labels[index] for index in steps)
-        if found["skill"] and 2 * sum(found[label] for label in ELSEWHERE) >= len(steps) > 2:
-            for index in steps:
-                labels[index] = "soul" if is_limit(sentences[index]) else "skill"
+        mostly = found["skill"] and 2 * sum(found[label] for label in ELSEWHERE) >= len(steps)
+        if len(steps) > 2 and (mostly or re.search(_PROCEDURE, context)):
+            procedures |= {sentences[index].block for index in steps}
+    for index, sentence in enumerate(sentences):
+        if not procedures.isdisjoint([sentence.block, *sentence.frames]):
+            labels[index] = "soul" if is_limit(sentence) else "skill"
     return labels
 
 

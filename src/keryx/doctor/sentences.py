@@ -26,6 +26,7 @@ _UNBROKEN = re.compile(
 )
 _BREAK = re.compile(r"(?<![.!?])[.!?]+[*_]*\s+(?=[^\sa-z])|[。！？]\s*(?=\S)")
 _NOT_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*(?:§|</?[\w-]+>)[ \t]*$", re.DOTALL | re.MULTILINE)
+_TAGGED = re.compile(r"^([ \t]*<([\w-]+)(?: [^<>\n]*)?>)(.*)(</\2>[ \t]*)$", re.MULTILINE)
 _WRAPPED_FROM = 60  # a shorter line was ended on purpose
 
 
@@ -112,12 +113,13 @@ def _stands_over(frame: Block, block: Block, text: str) -> bool:
 
 
 def _without_asides(text: str) -> str:
-    """Blank the front matter, comments and separators, keeping every offset."""
+    """Blank the front matter, comments, separators and the tags around a line, keeping every offset."""
 
     def blank(part: str) -> str:
         return re.sub(r"[^\n]", " ", part)
 
     body = split_frontmatter(text, Path()).body
+    body = _TAGGED.sub(lambda found: blank(found[1]) + found[3] + blank(found[4]), body)
     return blank(text[: len(text) - len(body)]) + _NOT_TEXT.sub(lambda found: blank(found[0]), body)
 
 

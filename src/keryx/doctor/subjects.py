@@ -17,6 +17,7 @@ _SERVED = (
     r"\b([A-Z][a-z]+)'s (?:\w+ ){0,2}(?:assistant|agent|partner|coach|right hand|life|behalf)"
     r"|\b(?:[Aa]sk|[Tt]ell|[Hh]elp|[Rr]emind|assistant (?:to|for)|(?:talk|work)s? (?:to|with|for))"
     r" ([A-Z][a-z]+)\b(?! [A-Z])"
+    r"|\b(?:[Ww]hen|[Ii]f|unless|until) ([A-Z][a-z]+) (?:asks|says|tells|wants)\b"
 )
 _HEADING = (
     rf"(?i)^\W*(?:(?:about|know(?:ing)?) )?{_THE_USER}(?:'s)?(?: (?:profile"
@@ -40,7 +41,7 @@ def user_recogniser(sentences: Sequence[Sentence]) -> Callable[[Sentence], bool]
     has_own_voice = bool(re.search(r"\b(?:[Yy]ou|I)\b", text))
     names = set(re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text)) - agent
     people = {name for name in re.findall(rf"\b([A-Z][a-z]+) {_OFTEN}{_PERSONAL}", text) if name in names}
-    people |= {owner or addressee for owner, addressee in re.findall(_SERVED, text)} - agent
+    people |= {"".join(groups) for groups in re.findall(_SERVED, text)} - agent
     subject = "|".join([_THE_USER, *(["He", "She", *sorted(people)] if has_own_voice else [])])
 
     def about_user(sentence: Sentence) -> bool:

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from support.openclaw import snapshot
@@ -58,6 +59,43 @@ def test_the_workspace_is_found(files, environ, user_dir, home, migrate, monkeyp
         monkeypatch.setenv(name, value)
     migrate()
     assert (home / "SOUL.md").read_bytes() == SOUL.encode()
+
+
+@pytest.mark.parametrize(
+    ("state", "first", "second"),
+    [
+        (".openclaw", ".openclaw/workspace", ".openclaw/workspace-main"),
+        (".clawdbot", "clawd", "clawd-main"),
+    ],
+)
+def test_the_first_of_an_agent_list_has_the_default_workspace(state, first, second, user_dir, home, migrate):
+    files = {
+        f"{state}/{state[1:]}.json": config(list=[{"id": "home"}, {"id": "main"}, {"id": "My Aide"}]),
+        f"{first}/SOUL.md": SOUL,
+        f"{state}/workspace-home/SOUL.md": "Stale." if state == ".openclaw" else None,
+        f"{second}/SOUL.md": "Second.",
+        f"{state}/workspace-my-aide/SOUL.md": "Third.",
+    }
+    plant(user_dir, {name: words for name, words in files.items() if words})
+    migrate()
+    assert (home / "SOUL.md").read_text() == SOUL
+    souls = sorted(path.read_text() for path in home.glob("profiles/*/SOUL.md"))
+    assert souls == ["Second.", "Third."]
+
+
+def test_a_default_workspace_that_no_agent_uses_is_archived(small, migrate, user_dir, home):
+    small(agents={"defaults": {"workspace": "~/old"}, "list": [{"id": "main", "workspace": "~/new"}]})
+    plant(user_dir, {"old/MEMORY.md": "Once.", "new/SOUL.md": SOUL})
+    migrate()
+    assert (home / "keryx/archive/openclaw/old/MEMORY.md").read_text() == "Once."
+
+
+def test_a_profile_that_was_deleted_comes_back_whole(small, migrate, home):
+    small({"workspace-ops/SOUL.md": SOUL}, agents={"entries": {"main": {}, "ops": {}}})
+    migrate()
+    shutil.rmtree(home / "profiles/ops")
+    migrate()
+    assert (home / "profiles/ops/SOUL.md").read_text() == SOUL
 
 
 @pytest.mark.parametrize(

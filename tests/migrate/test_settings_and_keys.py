@@ -82,6 +82,38 @@ def test_a_key_is_known_again_under_an_innocent_name(small, migrate, home):
     assert KEY not in (home / "config.yaml").read_text()
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("workspace/.env", "MAIL_TOKEN=%s"),
+        ("skills/a/.env.local", "MAIL_TOKEN=%s"),
+        ("skills/a/config.json", '{"api_key": "%s", "sort_key": "birthday"}'),
+    ],
+)
+def test_keys_that_a_workspace_or_skill_keeps_are_known(name, content, small, migrate, home):
+    key = "q7Rt2mX9vB4nK8wz"
+    small({"skills/a/SKILL.md": "Go.", name: content % key, "workspace/MEMORY.md": f"{key} birthday"})
+    migrate()
+    assert not any(key.encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert (home / "memories/MEMORY.md").read_text().endswith("] birthday")
+
+
+def test_commands_get_a_skills_keys_only_with_consent_and_never_the_homes_own(small, migrate, home):
+    needs = '---\nmetadata: {"openclaw": {"requires": {"env": ["A_KEY", "B_KEY"]}}}\n---\nGo.'
+    entries = {"a": {"env": {"PATH": "/opt/bin"}}}
+    small({"skills/a/SKILL.md": needs, ".env": "A_KEY=a\nB_KEY=b"}, skills={"entries": entries})
+    (home / ".env").write_text("B_KEY=mine\n")
+    assert migrate().of("setting")["terminal.env_passthrough"] == (
+        "skipped: with --migrate-secrets, every command that the agent runs gets A_KEY, which skills need"
+    )
+    assert "terminal" not in config_of(home).data
+    migrate("--migrate-secrets")
+    assert config_of(home).data["terminal"] == {"env_passthrough": ["A_KEY"]}
+    assert config_of(home).dotenv == {"B_KEY": "mine", "A_KEY": "a"}
+    (home / "config.yaml").write_text("")
+    assert migrate("--migrate-secrets")["change"] is None
+
+
 def test_a_command_that_gives_a_key_is_not_run(small, migrate, tmp_path):
     command = {"source": "exec", "command": "/usr/bin/touch", "args": [str(tmp_path / "ran")]}
     reference = {"source": "exec", "provider": "vault", "id": "k"}
@@ -132,7 +164,7 @@ def test_the_homes_own_settings_stay_unless_overwritten(small, migrate, home):
 
 def test_the_user_data_preset_leaves_settings_out(source, migrate, home):
     migrate("--preset", "user-data", "--no-backup")
-    assert set(config_of(home).data) == {"skills", "terminal"}
+    assert set(config_of(home).data) == {"skills"}
     assert (home / "SOUL.md").exists()
 
 
@@ -140,6 +172,8 @@ def test_the_user_data_preset_leaves_settings_out(source, migrate, home):
     ("name", "value", "parts"),
     [
         ("DB_PASS", "hunter2", ["hunter2"]),
+        ("MYSQL_PWD", "hunter2", ["hunter2"]),
+        ("apiKey", "OPENAI_API_KEY", []),
         ("Authorization", "Bearer abc", ["abc"]),
         ("Authorization", "Bearer ${TOKEN}", []),
         ("DATABASE_URL", "postgres://ada:hunter2@box/db", ["hunter2"]),

@@ -114,7 +114,8 @@ def test_with_consent_secrets_go_to_env_and_nowhere_else(source, keryx, home):
 def test_secrets_can_follow_in_a_second_run(source, migrate, home):
     migrate()
     change = migrate("--migrate-secrets")["change"]
-    assert {edit.path.name for edit in History(Home(home)).get(change).edits} == {".env"}
+    edited = {edit.path.name for edit in History(Home(home)).get(change).edits}
+    assert edited == {".env", "config.yaml", "openclaw.json"}
     assert f"LAB_API_KEY={SECRETS['provider']}" in (home / ".env").read_text()
 
 

@@ -86,6 +86,15 @@ def test_later_changes_in_openclaw_follow(small, migrate, home):
     assert (home / "memories/MEMORY.md").read_text() == "- One.\n§\n- Two."
 
 
+def test_markdown_in_odd_places_is_archived_once(small, migrate, home):
+    names = ["workspace/a.md", "workspace/a.MD", "workspace/a.markdown", "workspace/.archive/b.md"]
+    names += ["workspace/state/README.md", "README.md", "memory/c.md", "hooks/d/HOOK.md"]
+    small({name: name for name in names} | {"workspace/SOUL.md": "S", "workspace/node_modules/e.md": "E"})
+    migrate()
+    assert migrate()["change"] is None
+    assert sorted(path.read_text() for path in (home / "keryx/archive").rglob("*.md")) == sorted(names)
+
+
 def test_rules_are_added_to_the_target_with_a_notice(user_dir, migrate, home, project):
     json_install(user_dir)
     plant(project, {"AGENTS.md": "Use tabs.\r\n"})
@@ -161,6 +170,15 @@ def test_skill_conflicts(choice, bodies, small, migrate, home):
     assert {each.name: each.path.read_text().split()[-1] for each in library(home).skills} == bodies
     assert any("Theirs." in path.read_text() for path in home.rglob("*.md"))
     assert migrate("--skill-conflict", choice)["change"] is None
+
+
+def test_the_history_hides_a_skills_keys_after_an_undo(small, migrate, keryx):
+    files = {"skills/a/run.sh": "K=hush-hush-1", "skills/a/config.json": '{"token":"hush-hush-2"}'}
+    small(files | {"skills/a/SKILL.md": skill("a", "Go."), ".env": "A_KEY=hush-hush-1"})
+    migrate("--migrate-secrets")
+    shown = keryx("undo", "--json").stdout + keryx("history", "--json").stdout
+    assert "K=[secret:" in shown
+    assert "hush" not in shown
 
 
 def test_a_skills_own_keys_need_consent(small, migrate, home):

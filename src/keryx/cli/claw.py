@@ -13,7 +13,7 @@ from keryx.core.text import printable
 if TYPE_CHECKING:
     from keryx.migrate.plan import Item, Plan
 
-LISTED = 8  # items of one kind with one outcome; --json has all
+LISTED = 8  # notes or conversations with one outcome; --json has all
 _COLOURS = {"imported": "green", "archived": "cyan", "skipped": "yellow"}
 _PLANNED = {"imported": "import", "archived": "archive", "skipped": "skip", "unchanged": "leave"}
 
@@ -33,8 +33,17 @@ def claw() -> None:
     help="user-data leaves out models, MCP servers and chat accounts.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace the home's own soul, settings and keys.")
-@click.option("--migrate-secrets", is_flag=True, help="Copy API keys and bot tokens to .env.")
-@click.option("--no-backup", is_flag=True, expose_value=False, help="No effect: `keryx undo` is the backup.")
+@click.option(
+    "--migrate-secrets",
+    is_flag=True,
+    help="Copy API keys and bot tokens to .env. Every command that the agent runs gets those of skills.",
+)
+@click.option(
+    "--no-backup",
+    is_flag=True,
+    expose_value=False,
+    help="No effect. Hermes zips the home first; Keryx makes no zip, since `keryx undo` restores the home.",
+)
 @click.option("--workspace-target", type=Path, metavar="DIR", help="Put AGENTS.md here, not in the home.")
 @click.option(
     "--skill-conflict",
@@ -73,7 +82,8 @@ def migrate(
     if asks or not as_json:
         click.echo(printable(f"Plan: from {install.state} to {plan.home.path}"), err=as_json)
         _show(plan, planned=True, brief=yes and not dry_run, err=as_json)
-    question = f"Also copy the API keys and tokens ({plan.withheld})?"
+    exposed = f", and give {', '.join(sorted(plan.exposed))} to every command that the agent runs"
+    question = f"Also copy the API keys and tokens ({len(plan.withheld)}){exposed if plan.exposed else ''}?"
     if asks and plan.withheld and sys.stdin.isatty() and click.confirm(question, err=True):
         plan = make_plan(install, plan.home, replace(options, secrets=True))
     change = None
@@ -103,7 +113,9 @@ def _show(plan: "Plan", planned: bool, brief: bool = False, err: bool = False) -
         for (kind, status, reason), items in groups.items():
             word = click.style(f"{_PLANNED[status] if planned else status:<9}", fg=_COLOURS.get(status))
             names = [item.name for item in items]
-            if names[LISTED:] and status != "skipped":
+            if kind == "secret" or (kind == "skill" and names[LISTED:]):
+                names = [", ".join(names)]
+            elif kind in ("note", "conversation") and names[LISTED:] and status != "skipped":
                 names = [f"{names[0]} … {names[-1]} ({len(names):,} in all)"]
             for name in names:
                 line = " ".join(printable(f"{name}: {reason}" if reason else name).split())

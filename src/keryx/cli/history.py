@@ -77,6 +77,9 @@ def _masker(home: "Home") -> Masker:
 
 
 def _record(change: "Change", masker: Masker) -> dict[str, Any]:
+    for edit in change.edits:
+        if edit.path.name == ".env":  # once the change is undone, the home no longer knows its keys
+            masker.learn_settings(edit.diff())
     return {
         "id": change.id,
         "at": change.at,
@@ -108,7 +111,7 @@ def _diff(edit: "Edit", masker: Masker) -> str:
 
     if edit.path.name == ".env":
         return edit.diff(lambda text: redact_env(text, cover))
-    if edit.path.name == "config.yaml":
+    if edit.path.name in ("config.yaml", "config.json"):
         return edit.diff(lambda text: masker.mask(redact_yaml(text, cover)))
     return "(a file of secrets: not shown)" if is_secret_file(edit.path) else edit.diff(masker.mask)
 

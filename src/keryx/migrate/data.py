@@ -1,5 +1,6 @@
 """Reading OpenClaw's JSON5 files and databases without touching them."""
 
+import io
 import json
 import shutil
 import sqlite3
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pyjson5
+from dotenv import dotenv_values
 
 from keryx.core.errors import KeryxError
 from keryx.home.files import read_document, real_path
@@ -65,6 +67,10 @@ def read_json(path: Path) -> Any:
         end = int(place[0]) if place and place[0].isdecimal() else len(document.text)
         line = document.text.count("\n", 0, end) + 1
         raise KeryxError(f"{path}:{line}: this is not valid JSON5. Mend it. Nothing was written.") from None
+
+
+def read_dotenv(path: Path) -> Table:
+    return dict(dotenv_values(stream=io.StringIO(read_document(path).text), interpolate=False))
 
 
 def read_config(path: Path, roots: list[Path]) -> Table:

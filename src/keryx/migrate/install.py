@@ -1,18 +1,16 @@
 """Finding an OpenClaw install: its config, its agents and their workspaces."""
 
-import io
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dotenv import dotenv_values
 from msgspec import Struct
 
 from keryx.core.errors import KeryxError
-from keryx.home.files import read_document, real_path
-from keryx.migrate.data import Table, at, database, listed, read_config, table, text
+from keryx.home.files import real_path
+from keryx.migrate.data import Table, at, database, listed, read_config, read_dotenv, table, text
 from keryx.migrate.secrets import VARIABLE, secret_parts
 
 PRODUCTS = ("openclaw", "clawdbot", "moltbot")  # its names, newest first
@@ -55,12 +53,15 @@ class Install:
         self.config: Table = self._expanded(written)
         with database(self.state / "state" / "openclaw.sqlite") as rows:
             self.tables = {name: rows(name) for name in _STATE_TABLES}
-        self.agents = self._agents(overrides.get("OPENCLAW_WORKSPACE_DIR", ""))
+        shared = text(self.config, "agents", "defaults", "workspace")
+        shared = (
+            shared or text(self.config, "agent", "workspace") or overrides.get("OPENCLAW_WORKSPACE_DIR", "")
+        )
+        self._shared = [self.path(shared)] if shared else []
+        self.agents = self._agents()
         used = {real_path(agent.workspace) for agent in self.agents}
-        self.spare_workspaces = [
-            path for path in sorted(self.state.glob("workspace*")) if _is_workspace(path)
-            if real_path(path) not in used
-        ]  # fmt: skip
+        workspaces = dict.fromkeys([*sorted(self.state.glob("workspace*")), *self._shared])
+        self.spare_workspaces = [p for p in workspaces if _is_workspace(p) and real_path(p) not in used]
         marks = names & {"agents", "cron", "state"} or self.spare_workspaces or self.config_path.exists()
         if not marks and not _is_workspace(self.agents[0].workspace):
             raise KeryxError(
@@ -78,6 +79,16 @@ class Install:
     def setting(self, agent: Agent, key: str) -> Any:
         """The agent's own, else the default for all agents."""
         return agent.entry.get(key, at(self.config, "agents", "defaults", key))
+
+    def skill_roots(self, agent: Agent) -> list[Path]:
+        """Highest priority first. Not all of them exist."""
+        bases = (agent.workspace, agent.workspace / ".agents", self.user / ".agents", self.state)
+        roots = [*(base / "skills" for base in bases), agent.folder / "workshop-skills"]
+        return list(dict.fromkeys(roots + self.extra_skill_roots()))
+
+    def extra_skill_roots(self) -> list[Path]:
+        written = map(text, listed(self.config, "skills", "load", "extraDirs"))
+        return [self.path(name) for name in written if name]
 
     def _default_state(self, environ: Mapping[str, str]) -> Path:
         if named := environ.get("OPENCLAW_STATE_DIR"):
@@ -102,33 +113,32 @@ class Install:
             return list(map(self._expanded, value))
         return re.sub(rf"\$?{VARIABLE}", filled, value) if isinstance(value, str) else value
 
-    def _agents(self, named_workspace: str) -> list[Agent]:
+    def _agents(self) -> list[Agent]:
         """The main one first."""
         section = table(self.config, "agents")
-        entries = {text(entry, "id"): entry for entry in listed(section, "list") if text(entry, "id")}
-        entries |= {name: table(entry) for name, entry in table(section, "entries").items()}
-        entries = {name.lower(): entry for name, entry in entries.items()} or {"main": {}}
+        older = {agent_id(text(entry, "id")): entry for entry in listed(section, "list") if text(entry, "id")}
+        newer = {agent_id(name): table(entry) for name, entry in table(section, "entries").items()}
+        entries = older | newer or {"main": {}}
         marked = [name for name, entry in entries.items() if entry.get("default")]
-        choices = (*marked, text(section, "defaults", "systemAgent", "agentId"), "main", *entries)
+        # Of an `agents.list`, the first is the default even if a later one is called main.
+        choices = (*marked, text(section, "defaults", "systemAgent", "agentId"), *older, "main", *entries)
         main = next(name for name in choices if name in entries)
-        shared = text(section, "defaults", "workspace") or text(self.config, "agent", "workspace")
-        shared, several = shared or named_workspace, len(entries) > 1
         for path in sorted((self.state / "agents").glob("*")):  # taken out of the config, but not deleted
             if any(path.glob("sessions/*.jsonl*")) or (path / "agent" / "openclaw-agent.sqlite").exists():
-                entries.setdefault(path.name.lower(), {})
+                entries.setdefault(agent_id(path.name), {})
+        is_renamed = self.state.parent == self.user and self.state.name in (".clawdbot", ".moltbot")
 
         def workspace(name: str) -> Path:
             if own := text(entries[name], "workspace"):
                 return self.path(own)
-            places = [self.path(shared) / name] if shared else []
-            places.append(self.state / f"workspace-{name}")
+            places = [*(shared / name for shared in self._shared), self.state / f"workspace-{name}"]
             if name == main:
-                sole = self.path(shared) if shared else self.state / "workspace"
-                places = [*places, sole] if several else [sole, *places]
+                sole = self._shared or [self.state / "workspace"]
+                places = places + sole if len(newer) > 1 else sole + places
                 places += [self.state / "workspace.default"]
-                if self.state.parent == self.user and self.state.name != ".openclaw":
-                    places.append(self.user / "clawd")
                 places += [self.state] if (self.state / "SOUL.md").exists() else []  # a bare workspace
+            if is_renamed:
+                places.append(self.user / ("clawd" if name == main else f"clawd-{name}"))
             return next(filter(_is_workspace, places), places[0])
 
         def agent(name: str) -> Agent:
@@ -139,11 +149,16 @@ class Install:
         return [agent(name) for name in sorted(entries, key=lambda name: name != main)]
 
 
+def agent_id(written: str) -> str:
+    """As OpenClaw spells it in the names of folders."""
+    return re.sub(r"[^a-z0-9_-]+", "-", written.lower()).strip("-")
+
+
 def _is_workspace(path: Path) -> bool:
     return any((path / name).exists() for name in _WORKSPACE_MARKS)
 
 
 def _own_variables(path: Path, config: Table) -> dict[str, str]:
     inline = table(config, "env") | table(config, "env", "vars")
-    values = inline | dotenv_values(stream=io.StringIO(read_document(path).text), interpolate=False)
+    values = inline | read_dotenv(path)
     return {name: value for name, value in values.items() if isinstance(value, str) and value}

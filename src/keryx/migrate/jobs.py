@@ -13,6 +13,7 @@ from keryx.cron.job import Job, new_job, paused
 from keryx.cron.schedule import Schedule, parse_schedule, read_time, zone_named
 from keryx.cron.store import jobs_in, jobs_with, local_now
 from keryx.migrate.data import Table, listed, number, parsed, read_json, table, text
+from keryx.migrate.install import agent_id
 from keryx.migrate.ledger import digest
 from keryx.migrate.models import model_named
 from keryx.migrate.plan import Move
@@ -65,7 +66,7 @@ def _sources(move: Move) -> list[Table]:
     others = {agent.id for agent in install.agents[1:]}
 
     def is_ours(job: Table) -> bool:
-        owner = text(job, "agentId").lower()
+        owner = agent_id(text(job, "agentId"))
         return owner == move.agent.id or (move.agent.is_main and owner not in others)
 
     return [job for job in jobs if is_ours(job)] + _heartbeat(move)

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from keryx.home.skills.header import names
+from keryx.migrate.data import at
 from keryx.migrate.plan import Move
 from keryx.migrate.secrets import VARIABLE, secret_parts, variable_name
 from keryx.migrate.vault import Unresolved
@@ -43,8 +45,35 @@ def referring(move: Move, value: Any, name: str, variable: str, parts: list[str]
 def move_variables(move: Move) -> None:
     """The rest of OpenClaw's .env, `env` and secret store, on which skills and scripts rely."""
     for name, value in (move.vault.stored | move.install.variables).items():
-        if re.fullmatch(_NOT_CARRIED, name):
-            if move.agent.is_main:
-                move.report("secret", name, "skipped", "it sets up OpenClaw itself")
-        elif not re.fullmatch(_CHAT_VARIABLES, name):
-            move_key(move, name, value)
+        if not re.fullmatch(_CHAT_VARIABLES, name):
+            move_variable(move, name, value)
+
+
+def move_variable(move: Move, name: str, given: Any) -> None:
+    if not re.fullmatch(_NOT_CARRIED, name):
+        move_key(move, name, given)
+    elif move.agent.is_main:
+        move.report("secret", name, "skipped", "it sets up OpenClaw itself")
+
+
+def pass_on(move: Move, needed: list[str]) -> None:
+    """OpenClaw gave a skill's keys to every command. That takes consent, and never covers the home's own."""
+    passed, own = names(at(move.written_config, "terminal", "env_passthrough")), move.config.dotenv
+    new = [
+        name
+        for name in dict.fromkeys(needed)
+        if name in move.secrets and name not in passed and not move.imported(f"passed {name}")
+        if move.options.overwrite or (own.get(name) or move.secrets[name]) == move.secrets[name]
+    ]
+    if not new:
+        return
+    reach = f"every command that the agent runs gets {', '.join(new)}, which skills need"
+    if move.options.secrets:
+        move.settings["terminal", "env_passthrough"] = [*passed, *new]
+        move.report("setting", "terminal.env_passthrough", "imported", reach, move.home.config)
+        for name in new:
+            move.record(f"passed {name}", b"")
+    else:
+        move.plan.withheld.update(new)
+        move.plan.exposed.update(new)
+        move.report("setting", "terminal.env_passthrough", "skipped", f"with --migrate-secrets, {reach}")

@@ -1,6 +1,5 @@
 """Planning a migration from OpenClaw, and carrying it out as one change. Start reading here."""
 
-import re
 from contextlib import ExitStack, closing
 
 from keryx.core.errors import KeryxError
@@ -13,7 +12,7 @@ from keryx.home.soul import starter_soul
 from keryx.migrate.conversations import move_conversations
 from keryx.migrate.install import Agent, Install
 from keryx.migrate.jobs import move_jobs
-from keryx.migrate.keys import move_variables
+from keryx.migrate.keys import move_variables, pass_on
 from keryx.migrate.ledger import Ledger, home_named, ledger_path
 from keryx.migrate.memory import move_memory
 from keryx.migrate.models import move_models
@@ -50,7 +49,7 @@ def make_plan(install: Install, home: Home, options: Options) -> Plan:
 
 
 def _profile_for(agent: Agent, plan: Plan) -> Home:
-    name = re.sub(r"[^a-z0-9_-]+", "-", agent.id).strip("-_")[:50] or "agent"
+    name = agent.id.strip("-_")[:50] or "agent"
     while name in (*RESERVED, *(home.profile for home in plan.homes)):
         name += "-openclaw"
     return home_named(plan.home.root, name)
@@ -61,6 +60,7 @@ def _plan_agent(move: Move) -> None:
     is_new = not (move.agent.is_main or home.soul.exists() or home.config.exists())
     if is_new:
         move.report("agent", move.agent.id, "imported", f"as a profile: `keryx -p {home.profile}`", home.path)
+        move.forget()
         plan.ledger.profiles = sorted({*plan.ledger.profiles, home.profile})
     move_soul(move)
     if is_new and home.soul not in plan.files:
@@ -76,8 +76,9 @@ def _plan_agent(move: Move) -> None:
         list_leftovers(move)
     elif move.agent.is_main:
         move.report("setting", "models, MCP servers and chat accounts", "skipped", "--preset user-data")
-    move_skills(move)
+    needed = move_skills(move)
     move_variables(move)
+    pass_on(move, needed)
     move_jobs(move, providers)
     move_notes(move)
     move_conversations(move)

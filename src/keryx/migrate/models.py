@@ -7,7 +7,7 @@ from keryx.home.config_edit import UNSET
 from keryx.migrate.data import Table, at, listed, number, table, text
 from keryx.migrate.keys import move_key, referring
 from keryx.migrate.plan import KEPT, Move
-from keryx.migrate.secrets import DUMMY_KEYS, variable_name
+from keryx.migrate.secrets import DUMMY_KEYS, KEY_VARIABLE, variable_name
 from keryx.providers.vendors import CUSTOM, Vendor, vendor_at, vendor_named
 
 _API_MODES = {
@@ -119,7 +119,7 @@ def _limits(model: Any) -> Table:
 def _key(move: Move, name: str, entry: Table, vendor: Vendor | None) -> Any:
     """From the provider's entry, else its logins, else its usual variable in OpenClaw's own .env."""
     keys = [entry.get("apiKey")]
-    if re.fullmatch(r"[A-Z][A-Z0-9_]*_(?:KEY|TOKEN)", text(keys[0])):  # the bare name of a variable
+    if re.fullmatch(KEY_VARIABLE, text(keys[0])):
         keys = [f"${{{keys[0]}}}"]
     logins = move.vault.logins[move.agent.id]
     preferred = listed(move.install.config, "auth", "order", name)

@@ -9,6 +9,9 @@ from keryx.home.skills.discovery import SKIPPED_FOLDERS
 from keryx.migrate.plan import Move
 
 MARKDOWN = (".md", ".markdown")
+_NOT_NOTES = SKIPPED_FOLDERS - {".archive", ".github"}
+# The rest of the state folder holds programs, caches and sandboxes' copies of the workspace.
+_STATE_NOTES = ("*.md", "memory/**/*.md", "hooks/**/*.md", "agents/*/*.md", "agents/*/agent/*.md")
 _REASONS = {
     "HEARTBEAT.md": "Keryx has scheduled jobs in place of a heartbeat",
     "BOOT.md": "Keryx runs nothing when it starts",
@@ -25,6 +28,10 @@ def move_notes(move: Move) -> None:
     if move.agent.is_main:
         for spare in move.install.spare_workspaces:
             archive_folder(move, spare, Path(spare.name), "no agent uses this workspace")
+        state = move.install.state
+        for path in sorted(path for pattern in _STATE_NOTES for path in state.glob(pattern)):
+            if path not in move.handled and _NOT_NOTES.isdisjoint((inner := path.relative_to(state)).parts):
+                move.archive(path, "it is outside the workspace", "state" / inner)
 
 
 def archive_folder(move: Move, root: Path, place: Path, why: str = "") -> None:
@@ -41,7 +48,7 @@ def archive_folder(move: Move, root: Path, place: Path, why: str = "") -> None:
     def wanted(path: Path) -> bool:
         if path == root or not path.is_dir():
             return True
-        if path.name in SKIPPED_FOLDERS or real_path(path) in elsewhere:
+        if path.name in _NOT_NOTES or real_path(path) in elsewhere:
             return False
         if path.relative_to(root).parts[0] in ("memory", "skills", ".agents"):
             return True

@@ -50,7 +50,8 @@ class Plan:
         self.homes: list[Home] = []
         self.items: list[Item] = []
         self.notices: list[Notice] = []
-        self.withheld = 0  # secrets that consent would bring
+        self.withheld: set[str] = set()  # secrets that consent would bring
+        self.exposed: set[str] = set()  # those of them that commands would then get
         self.files: dict[Path, bytes] = {}
         self.modes: dict[Path, int] = {}
         self.found: dict[Path, bytes | None] = {}  # the files that the plan rests on, as they were
@@ -104,7 +105,8 @@ class Move:
         self.settings: dict[Key, Any] = {}
         self.env: dict[str, str] = {}
         self.handled: set[Path] = set()  # the source files that need no place in the archive
-        self._secrets: dict[str, str] = {}
+        self.secrets: dict[str, str] = {}  # by name, whether or not they are copied
+        self._archived: dict[Path, bytes] = {}
 
     def report(
         self, kind: str, name: object, status: Status, why: str = "", path: Path | None = None
@@ -153,6 +155,12 @@ class Move:
     def record(self, name: object, data: bytes) -> None:
         self.plan.ledger.digests[self._key(name)] = digest(data)
 
+    def forget(self) -> None:
+        """A profile that was deleted is imported afresh."""
+        ledger, prefix = self.plan.ledger, self._key("")
+        ledger.digests = {key: value for key, value in ledger.digests.items() if not key.startswith(prefix)}
+        ledger.conversations.pop(self.home.profile, None)
+
     def is_ours(self, path: Path) -> bool:
         """Whether the file is still just what an earlier migration wrote."""
         return not self.is_new(path, self.plan.current(path) or b"")
@@ -164,15 +172,18 @@ class Move:
     def archive(self, source: Path, why: str, place: Path | None = None, kind: str = "note") -> None:
         if (data := self.read(source)) is not None:
             place = place or source.relative_to(self.agent.workspace)
-            self.archive_text(kind, source, place.with_suffix(".md"), data, why)
+            self.archive_text(
+                kind, source, place if place.suffix == ".md" else Path(f"{place}.md"), data, why
+            )
 
     def archive_text(self, kind: str, name: object, place: Path, data: bytes, why: str) -> None:
         path = self.home.archive / "openclaw" / self.vault.mask(str(place))
-        if self.plan.files.get(path) == data:
+        if self._archived.get(path) == data:
             return
         foreign = self.plan.current(path) not in (None, data) and not self.is_ours(path)
-        if path in self.plan.files or (foreign and self.is_new(path, data)):
+        if path in self._archived or (foreign and self.is_new(path, data)):
             path = path.with_stem(f"{path.stem}-{digest(data)[:6]}")
+        self._archived[path] = data
         new = self.is_new(path, data) and self.plan.current(path) != data
         if new:
             self.put(path, data)
@@ -194,9 +205,9 @@ class Move:
 
     def secret(self, name: str, value: str) -> None:
         """The one way in which a secret reaches .env."""
-        if name in self._secrets:
+        if name in self.secrets:
             return
-        self._secrets[name] = value
+        self.secrets[name] = value
         own = self.config.dotenv.get(name)
         if own == value:
             self.report("secret", name, "unchanged")
@@ -206,12 +217,12 @@ class Move:
             self.env[name] = value
             self.report("secret", name, "imported", "", self.home.env)
         else:
-            self.plan.withheld += 1
+            self.plan.withheld.add(name)
             self.report("secret", name, "skipped", "secrets are copied only with --migrate-secrets")
 
     def free_variable(self, name: str, value: str) -> str:
         """A name for a new secret that no other value has."""
-        taken = self.install.variables | self._secrets
+        taken = self.install.variables | self.secrets
         names = (f"{name}_{number}" if number > 1 else name for number in range(1, len(taken) + 2))
         return next(name for name in names if taken.get(name, value) == value)
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from keryx.core.secrets import key_shapes
-from keryx.home.redaction import redact_yaml
+from keryx.home.redaction import looks_random, redact_yaml
 
 VARIABLE = r"\$\{([A-Z_][A-Z0-9_]*)\}"
+KEY_VARIABLE = r"[A-Z][A-Z0-9_]*_(?:KEY|TOKEN)"  # OpenClaw also takes the bare name for the value
 # What people put where a local server wants a key and checks none.
 DUMMY_KEYS = (
     r"(?i)ollama|(?:ollama|vllm|sglang|lmstudio|custom)-local|lm-?studio|no(?:ne|t-needed|-key)|local"
@@ -16,23 +17,23 @@ DUMMY_KEYS = (
 _SECRET_NAME = (
     r"(?i)(?<!session)(?<!main)(?<!skill)(?<!declaration)(?<!public)(?<!public_)(?<!project_)keys?$"
     r"|(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie)$"
-    r"|(?:^|[_-])(?:pass|pat|auth)$|(?:key|token|secret)_\d+$"
+    r"|(?:^|[_-])(?:pass|pwd?|pat|auth|dsn)$|(?:key|token|secret)_\d+$"
 )
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 def secret_parts(name: str, value: str) -> list[str]:
     """What must not be shown of a variable, header, address or argument: all of it, some or none."""
     bare = re.sub(r"(?i)^(?:bearer|basic|token) +", "", value.strip())
-    if re.fullmatch(rf"(?:{VARIABLE}|\$[A-Z_][A-Z0-9_]*|\W)*", bare) or re.fullmatch(DUMMY_KEYS, bare):
+    references = rf"{KEY_VARIABLE}|(?:{VARIABLE}|\$[A-Z_][A-Z0-9_]*|\W)*"
+    if re.fullmatch(references, bare) or re.fullmatch(DUMMY_KEYS, bare):
         return []
-    if re.match(r"~?/[\w.-]+/|[A-Z]:\\", bare) and not _is_random(bare):
+    if re.match(r"~?/[\w.-]+/|[A-Z]:\\", bare) and not looks_random(bare):
         return []  # the path of a key is not the key
     if re.search(_SECRET_NAME, name) and "${" not in bare:
         return [bare]
     parts = _placed(bare) + key_shapes().findall(bare)
     for word in re.findall(r"[\w+=-]{16,}", re.sub(VARIABLE, " ", bare)):
-        if _is_random(word) and not any(part in word or word in part for part in parts):
+        if looks_random(word) and not any(part in word or word in part for part in parts):
             parts.append(word)
     return parts
 
@@ -73,8 +74,3 @@ def _placed(text: str) -> list[str]:
 
     redact_yaml(text, note)
     return [secret for secret in found if "${" not in secret]
-
-
-def _is_random(word: str) -> bool:
-    runs = re.findall(r"[A-Za-z0-9]{16,}", word)
-    return bool(re.search(_UUID, word)) or any(not (run.isalpha() or run.isdigit()) for run in runs)

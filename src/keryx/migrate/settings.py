@@ -7,7 +7,7 @@ from keryx.channels.address import SITES
 from keryx.core.errors import KeryxError
 from keryx.cron.schedule import zone_named
 from keryx.migrate.data import Table, at, listed, number, read_json, table, text
-from keryx.migrate.install import Install
+from keryx.migrate.install import Install, agent_id
 from keryx.migrate.keys import move_key, referring
 from keryx.migrate.plan import Move
 from keryx.migrate.secrets import secrets_in_arguments, variable_name
@@ -110,17 +110,14 @@ def _accounts(install: Install, platform: str) -> dict[str, Table]:
 
 def _owner(install: Install, platform: str, account: str) -> str:
     """The agent to which the whole account is bound. A binding of single chats does not count."""
+    agents = [agent.id for agent in install.agents]
     for wanted in (account, "*"):
         for binding in listed(install.config, "bindings"):
-            match, agent = (
-                {"accountId": "default"} | table(binding, "match"),
-                text(binding, "agentId").lower(),
-            )
-            if match == {"channel": platform, "accountId": wanted} and agent in (
-                a.id for a in install.agents
-            ):
+            match = {"accountId": "default"} | table(binding, "match")
+            agent = agent_id(text(binding, "agentId"))
+            if match == {"channel": platform, "accountId": wanted} and agent in agents:
                 return agent
-    return install.agents[0].id
+    return agents[0]
 
 
 def _move_account(move: Move, platform: str, name: str, account: Table) -> None:

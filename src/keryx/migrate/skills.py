@@ -16,13 +16,13 @@ from keryx.home.secret_files import has_secret_name
 from keryx.home.skills.discovery import SKILL_FILE, SKIPPED_FOLDERS, find_skills, skill_files
 from keryx.home.skills.header import names, read_header
 from keryx.home.skills.library import BUILT_IN, skill_roots, slash_name
-from keryx.migrate.data import Table, at, listed, table, text
+from keryx.home.skills.loading import FOLDER_VARIABLES
+from keryx.migrate.data import Table, at, table, text
 from keryx.migrate.install import PRODUCTS
-from keryx.migrate.keys import move_key
+from keryx.migrate.keys import move_variable
 from keryx.migrate.notes import MARKDOWN, archive_folder
 from keryx.migrate.plan import Move
 from keryx.migrate.secrets import variable_name
-from keryx.registry.convert.behaviour import FOLDER_VARIABLES
 from keryx.registry.convert.header import split_header
 
 CATEGORY = "openclaw-imports"
@@ -30,9 +30,13 @@ _ORIGINALS = Path("skills")  # in the archive
 _PLATFORMS = {"darwin": "macos", "win32": "windows"}
 
 
-def move_skills(move: Move) -> None:
+def move_skills(move: Move) -> list[str]:
+    """Returns the variables that the skills need."""
     skills = _Skills(move)
-    roots = _roots(move)
+    roots = [root for root in move.install.skill_roots(move.agent) if root.is_dir()]
+    for extra in move.install.extra_skill_roots():
+        if extra not in roots:
+            move.report("skill", str(extra), "skipped", "`skills.load.extraDirs` names it, but it is missing")
     for root in roots:
         for folder in find_skills(root, move.plan.notify):
             skills.add(folder, folder.relative_to(root) if folder != root else Path(root.name))
@@ -41,21 +45,9 @@ def move_skills(move: Move) -> None:
             archive_folder(move, root, _ORIGINALS, "it belongs to no skill")
     if skills.disabled:
         move.settings["skills", "disabled"] = [*skills.already_disabled, *skills.disabled]
-    _pass_on(move, skills.variables)
     for name in skills.entries if move.agent.is_main else ():
         move.report("skill", name, "skipped", "it has settings but no folder: one that comes with OpenClaw")
-
-
-def _roots(move: Move) -> list[Path]:
-    """Highest priority first."""
-    install, workspace = move.install, move.agent.workspace
-    roots = [workspace / "skills", workspace / ".agents" / "skills", install.user / ".agents" / "skills"]
-    roots += [install.state / "skills", move.agent.folder / "workshop-skills"]
-    for extra in listed(install.config, "skills", "load", "extraDirs"):
-        roots.append(install.path(text(extra)) if text(extra) else roots[0])
-        if not roots[-1].is_dir():
-            move.report("skill", extra, "skipped", "`skills.load.extraDirs` names it, but it is missing")
-    return [root for root in dict.fromkeys(roots) if root.is_dir()]
+    return skills.variables
 
 
 class _Skills:
@@ -103,16 +95,15 @@ class _Skills:
         if not document.damage:
             renamed = new_name if new_name != name or folder.name != source.name else ""
             files[SKILL_FILE] = _translated(document, gates, renamed) or original
+        allowed = move.install.setting(move.agent, "skills")
+        is_off = entry.get("enabled") is False or (isinstance(allowed, list) and name not in allowed)
+        self.variables += [] if is_off else variables
         if not self._copy(name, source, folder, files):
             move.report("skill", new_name, "unchanged", path=folder)
             return
-        notes = list(_needs(gates, entry))
-        allowed = move.install.setting(move.agent, "skills")
-        if entry.get("enabled") is False or (isinstance(allowed, list) and name not in allowed):
-            self.disabled += [] if new_name in self.already_disabled else [new_name]
-            notes.append("turned off, as it was")
-        else:
-            self.variables += variables
+        notes = ["turned off, as it was"] if is_off else _needs(gates, entry)
+        notes += ["its gates are not translated, since it is not UTF-8"] if gates and document.damage else []
+        self.disabled += [new_name] if is_off and new_name not in self.already_disabled else []
         move.report("skill", new_name, "imported", "; ".join(notes), folder)
         if set(document.text.split("\n")) - set(decode(files[SKILL_FILE], folder).text.split("\n")):
             move.archive(document.path, "as it was before translation", _ORIGINALS / place / SKILL_FILE)
@@ -128,7 +119,7 @@ class _Skills:
             for path in walk(top, skip, lambda path: path.name not in SKIPPED_FOLDERS, (real_path(source),)):
                 inner = path.relative_to(source)
                 if has_secret_name(inner) and not move.options.secrets:
-                    move.plan.withheld += 1
+                    move.plan.withheld.add(str(path))
                     skip(path, "a file of secrets, which is copied only with --migrate-secrets")
                 # With consent a script keeps the key that it needs. Prose would reach the model.
                 elif (data := move.read(path, move.options.secrets and path.suffix != ".md")) is not None:
@@ -222,7 +213,8 @@ def _needs(gates: Table, entry: Table) -> list[str]:
     programs = [name for name in names(at(gates, "requires", "bins")) if not shutil.which(name)]
     if (choices := names(at(gates, "requires", "anyBins"))) and not any(map(shutil.which, choices)):
         programs.append(" or ".join(choices))
-    notes = [f"needs {', '.join(programs)}, which is not installed"] if programs else []
+    lacking = ", ".join(programs)
+    notes = [f"needs {lacking}, which is not installed, but is offered all the same"] if programs else []
     if settings := names(at(gates, "requires", "config")):
         notes.append(f"relied on OpenClaw's {', '.join(settings)}")
     return notes + (["its `config` settings stay behind"] if entry.get("config") else [])
@@ -234,15 +226,5 @@ def _move_keys(move: Move, name: str, entry: Table, gates: Table) -> list[str]:
     if entry.get("apiKey"):
         given[text(gates, "primaryEnv") or variable_name(name, "API_KEY")] = entry["apiKey"]
     for variable, value in given.items():
-        move_key(move, variable, value)
-    required = names(at(gates, "requires", "env"))
-    return [*given, *(variable for variable in required if variable in move.install.variables)]
-
-
-def _pass_on(move: Move, variables: list[str]) -> None:
-    """Commands get no key from Keryx unless config.yaml names it."""
-    own = names(at(move.written_config, "terminal", "env_passthrough"))
-    if new := [variable for variable in dict.fromkeys(variables) if variable not in own]:
-        move.settings["terminal", "env_passthrough"] = [*own, *new]
-        why = f"commands get {', '.join(new)}, which skills need"
-        move.report("setting", "terminal.env_passthrough", "imported", why, move.home.config)
+        move_variable(move, variable, value)
+    return [*given, *names(at(gates, "requires", "env"))]

@@ -10,7 +10,10 @@ from typing import Any
 from keryx.core.errors import KeryxError
 from keryx.core.secrets import Masker
 from keryx.home.files import decode, read_document
-from keryx.migrate.data import Table, database, merged, parsed, read_json, table, text
+from keryx.home.redaction import looks_random
+from keryx.home.secret_files import has_secret_name
+from keryx.home.skills.discovery import find_skills, skill_files
+from keryx.migrate.data import Table, database, merged, parsed, read_dotenv, read_json, table, text
 from keryx.migrate.install import Agent, Install
 from keryx.migrate.secrets import VARIABLE, secret_parts, secrets_in
 
@@ -94,6 +97,7 @@ class Vault:
                 stores.append(read_json(path))
         yield from secrets_in(stores)
         yield from self._referenced(stores)
+        yield from _kept_in_workspaces(install)
         for row in install.tables["secret_store_entries"]:
             name = "secret" if row.get("kind") == "secret" else text(row, "name")
             yield from secret_parts(name, text(row, "value"))
@@ -114,6 +118,21 @@ class Vault:
         elif isinstance(value, list):
             for item in value:
                 yield from self._referenced(item)
+
+
+def _kept_in_workspaces(install: Install) -> Iterator[str]:
+    """In a `.env` or JSON settings at the top of a workspace, or anywhere in a skill."""
+    files = [path for agent in install.agents for path in agent.workspace.glob("*")]
+    for root in {root for agent in install.agents for root in install.skill_roots(agent)}:
+        files += [path for skill in find_skills(root) for path in skill_files(skill)]
+    for path in files:
+        is_secret = has_secret_name(Path(path.name), databases=False)
+        with suppress(OSError, KeryxError):
+            if is_secret and ".env" in path.name:
+                yield from secrets_in({"env": read_dotenv(path)})
+            elif path.name == "config.json" or (is_secret and path.suffix == ".json"):
+                # Here a `key` may be any word, and masking that would spoil the user's text.
+                yield from filter(looks_random, secrets_in(read_json(path)))
 
 
 def _logins(agent: Agent) -> Table:

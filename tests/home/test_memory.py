@@ -104,6 +104,18 @@ def test_what_must_not_be_saved_is_refused(keryx, server, notes, content):
     assert not notes.exists()
 
 
+def test_write_approval_is_honoured(keryx, server, notes, home):
+    with (home / "config.yaml").open("a") as config:
+        config.write("memory: {write_approval: true}\nskills: {write_approval: true}\n")
+    skill = "---\nname: brew\ndescription: Brew tea.\n---\nBoil water.\n"
+    server.script(
+        [memory(action="add", content="x"), call("skill_manage", action="create", name="brew", content=skill)]
+    )
+    keryx("-z", "go")
+    assert ["needs approval" in result for result in server.results()] == [True, True]
+    assert not notes.exists() and not (home / "skills/brew").exists()
+
+
 def test_file_tools_cannot_go_round_the_cap(keryx, server, notes):
     server.script(call("write_file", path=str(notes), content="x" * 5000))
     keryx("-z", "go", "--yolo")

@@ -25,6 +25,7 @@ class MemorySettings(Struct, frozen=True):
     user_profile_enabled: bool = True
     memory_char_limit: int = 2200
     user_char_limit: int = 1375
+    write_approval: bool = False
 
 
 class MemoryFull(KeryxError):
@@ -36,6 +37,7 @@ class MemoryFile(Struct, frozen=True):
     target: Target
     limit: int
     enabled: bool = True
+    ask_first: bool = False  # before the model writes
 
     @property
     def path(self) -> Path:
@@ -86,6 +88,10 @@ class MemoryFile(Struct, frozen=True):
 def memory_files(home: Home, config: Config) -> dict[Target, MemoryFile]:
     settings = config.section("memory", MemorySettings)
     return {
-        "memory": MemoryFile(home, "memory", settings.memory_char_limit, settings.memory_enabled),
-        "user": MemoryFile(home, "user", settings.user_char_limit, settings.user_profile_enabled),
+        "memory": MemoryFile(
+            home, "memory", settings.memory_char_limit, settings.memory_enabled, settings.write_approval
+        ),
+        "user": MemoryFile(
+            home, "user", settings.user_char_limit, settings.user_profile_enabled, settings.write_approval
+        ),
     }

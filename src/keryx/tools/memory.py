@@ -1,11 +1,12 @@
 """memory: edits to MEMORY.md and USER.md."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from keryx.core.effects import Effect, NeedsConsent
 from keryx.core.errors import KeryxError
 from keryx.core.notice import ignore
 from keryx.core.secrets import Masker
@@ -22,6 +23,10 @@ class MemoryArgs(Struct):
     old_text: Annotated[str, Meta(description="Exact words from the entry or line to replace or remove")] = ""
     operations: Annotated[list[Operation], Meta(description="Several edits, all or nothing")] = []
 
+    def edits(self) -> list[Operation]:
+        action = self.action or ("add" if self.content and not self.old_text else None)
+        return [*self.operations, *([Operation(action, self.content, self.old_text)] if action else [])]
+
 
 class Memory(Tool[MemoryArgs]):
     name = "memory"
@@ -35,12 +40,18 @@ class Memory(Tool[MemoryArgs]):
         self._history = history
         self._masker = masker
 
+    def effects(self, args: MemoryArgs) -> Sequence[Effect]:
+        file = self.files[args.target]
+        if not file.ask_first:
+            return ()
+        edits = [f"{e.action}: {' → '.join(filter(None, [e.old_text, e.content]))}" for e in args.edits()]
+        return [NeedsConsent(f"It changes {file.path.name} (memory.write_approval).", "\n".join(edits))]
+
     async def run(self, args: MemoryArgs) -> Output:
         file = self.files[args.target]
         if not file.enabled:
             raise KeryxError(f"{file.path.name} is turned off in config.yaml.")
-        action = args.action or ("add" if args.content and not args.old_text else None)
-        operations = [*args.operations, *([Operation(action, args.content, args.old_text)] if action else [])]
+        operations = args.edits()
         if not operations and args.old_text:
             raise KeryxError("Give an action: replace or remove.")
         if any(self._masker.mask(operation.content) != operation.content for operation in operations):

@@ -147,6 +147,8 @@ class SkillManage(SkillTool[ManageArgs]):
         if not plan.by_right:
             reason = f"It would {plan.action} the skill {plan.skill.name}, which a person wrote or edited."
             effects.append(NeedsConsent(reason, plan.diff()))
+        elif self.shelf.config.get("skills.write_approval", bool, False):
+            effects.append(NeedsConsent("It changes a skill (skills.write_approval).", plan.diff()))
         return effects
 
     async def run(self, args: ManageArgs) -> Output:

@@ -90,6 +90,7 @@ def test_a_job_from_start_to_end(keryx, server, home, jobs, user_dir):
         (("create", "1h", "--script", "../.env"), "is not a file in"),
         (("create", "1h", "--script", "~nouser/a.sh"), "is not a file in"),
         (("create", "1h", "x", "--workdir", "~nouser"), "is not a folder"),
+        (("create", "30m", "x", "--repeat", "3"), "runs once, not 3 times"),
         (("run", "nothing"), "No job has"),
     ],
 )

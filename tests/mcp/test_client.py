@@ -269,7 +269,8 @@ def test_a_mistake_saves_nothing(keryx, home, words, code, message):
 def test_a_published_server(keryx, server, tmp_path):
     """mcp-server-time, one of the protocol's reference servers, in an environment of its own."""
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    subprocess.run([tmp_path / "env/bin/pip", "install", "-q", "mcp-server-time"], check=True)
+    wanted = ["mcp-server-time==2026.10.19", "mcp==2.4.1"]
+    subprocess.run([tmp_path / "env/bin/pip", "install", "-q", *wanted], check=True)
     assert "2 tools" in keryx("mcp", "add", "time", "--", tmp_path / "env/bin/mcp-server-time").stdout
     arguments = {"source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Tokyo"}
     server.script(call("more_tools", query="convert a time"), call("mcp__time__convert_time", **arguments))

@@ -24,7 +24,7 @@ def created(store: JobStore, given: Mapping[str, Any]) -> Job:
     local = now.astimezone(zone_named(fields["timezone"])) if fields.get("timezone") else now
     schedule = _upcoming(fields.pop("schedule", ""), local)
     if times := fields.pop("repeat", None):
-        fields["repeat"] = Repeat(times)
+        fields["repeat"] = _repeat(times, schedule)
     return new_job(fields.pop("prompt", ""), schedule, now, **fields)
 
 
@@ -42,7 +42,7 @@ def edited(store: JobStore, job: Job, given: Mapping[str, Any]) -> Job:
     return (
         job
         if times is None
-        else replace(job, repeat=Repeat(times or None, (job.repeat or Repeat()).completed))
+        else replace(job, repeat=_repeat(times, job.schedule, (job.repeat or Repeat()).completed))
     )
 
 
@@ -70,6 +70,12 @@ def _settled(store: JobStore, given: Mapping[str, Any]) -> dict[str, Any]:
     if fields.get("context_from"):
         fields["context_from"] = [store.find(name).id for name in fields["context_from"]]
     return fields
+
+
+def _repeat(times: int, schedule: Schedule, completed: int = 0) -> Repeat:
+    if times > 1 and schedule.kind == "once":
+        raise KeryxError(f"That schedule runs once, not {times} times. Give one such as `every 30m`.")
+    return Repeat(times or None, completed)
 
 
 def _upcoming(text: str, now: datetime) -> Schedule:

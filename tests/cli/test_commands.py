@@ -90,6 +90,9 @@ def test_a_disabled_toolset_cannot_be_called(keryx, server, project):
     [
         (["--nonsense"], 2, "No such option"),
         (["nonsense"], 2, "No such command"),
+        (["status"], 2, "keryx doctor"),
+        (["memory", "nonsense"], 2, "No such command"),
+        (["history", "-n", "9" * 30], 2, "range"),
         (["-z", " "], 2, "nothing to send"),
         (["-z", "hi", "-c", "--fresh"], 2, "only one"),
         (["-z", "hi", "-c"], 1, "no conversation"),
@@ -107,6 +110,13 @@ def test_every_command_has_help(keryx):
     for name in ["chat", *COMMANDS]:
         assert f"  {name} " in listing
         assert keryx(name, "-h").stdout.startswith(f"Usage: keryx {name}")
+
+
+@pytest.mark.parametrize(
+    ("group", "default"), [("memory", "show"), ("config", "show"), ("sessions", "list"), ("profiles", "list")]
+)
+def test_a_group_alone_runs_its_default_command(keryx, group, default):
+    assert keryx.json(group, "-p", "default") == keryx.json(group, "-p", "default", default)
 
 
 def test_completion(keryx):

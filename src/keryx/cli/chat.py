@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from keryx.cli.common import current_home, echo, show_notice
+from keryx.cli.common import COUNT, current_home, echo, show_notice
 from keryx.core.errors import KeryxError, NotConfigured
 from keryx.core.notice import Notice
 
@@ -65,7 +65,7 @@ def chat_options(command: C) -> C:
         click.option("--fresh", is_flag=True, help="Start a new conversation (the default)."),
         prompt_options,
         click.option("--image", "images", multiple=True, type=picture, help="Attach an image."),
-        click.option("--max-turns", type=click.IntRange(1), metavar="N", help="Most tool steps in a turn."),
+        click.option("--max-turns", type=COUNT, metavar="N", help="Most tool steps in a turn."),
         click.option("--yolo", is_flag=True, help="Approve ordinary prompts. Hard limits still hold."),
         click.option("--source", metavar="NAME", help="Store the conversation under this source."),
     )(command)

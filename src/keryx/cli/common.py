@@ -18,6 +18,33 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
 
 
+class _Count(click.ParamType[int]):
+    """As IntRange, without showing in --help an upper bound that only keeps SQLite from overflowing."""
+
+    name = "n"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return int(click.IntRange(1, 10**9).convert(value, param, ctx))
+
+
+COUNT = _Count()
+
+
+class DefaultGroup(click.Group):
+    """Runs one of its commands when none is named, so `keryx memory --json` is `memory show --json`."""
+
+    def __init__(self, *args: Any, default: str, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.default = default
+        self.epilog = f"With no command, it runs {default}."
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        only_options = not args or args[0].startswith("-")
+        named = set(args) & {*self.commands, *ctx.help_option_names}
+        use_default = only_options and not named and not ctx.resilient_parsing
+        return super().parse_args(ctx, [self.default, *args] if use_default else args)
+
+
 class TextCommand(click.Command):
     """Takes an argument such as "- likes tea" or "-5" as text, not as a run of short options."""
 

@@ -8,6 +8,7 @@ import click
 import yaml
 
 from keryx.cli.common import (
+    DefaultGroup,
     TextCommand,
     current_home,
     echo,
@@ -24,12 +25,9 @@ from keryx.home.config_edit import UNSET, set_config, set_env
 from keryx.home.yaml_text import YamlError, parse_yaml
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def config(context: click.Context) -> None:
+@click.group(cls=DefaultGroup, default="show")
+def config() -> None:
     """Read and change config.yaml and .env. Comments, order and symlinks are kept."""
-    if context.invoked_subcommand is None:
-        context.invoke(show)
 
 
 @config.command()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from keryx.cli.common import current_home, echo, json_option, print_json, show_notice
+from keryx.cli.common import COUNT, current_home, echo, json_option, print_json, show_notice
 from keryx.core.errors import KeryxError
 from keryx.core.secrets import Masker
 from keryx.core.text import one_line, visible
@@ -16,14 +16,13 @@ if TYPE_CHECKING:
 
 LISTED_LINES = 20  # of each change, where several are shown
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_LARGEST = click.IntRange(1, 2**62)  # SQLite's integers end soon after
 
-change_argument = click.argument("change_id", metavar="[ID]", type=_LARGEST, required=False)
+change_argument = click.argument("change_id", metavar="[ID]", type=COUNT, required=False)
 
 
 @click.command()
 @change_argument
-@click.option("-n", "--limit", type=_LARGEST, default=10, metavar="N", help="List the last N (default 10).")
+@click.option("-n", "--limit", type=COUNT, default=10, metavar="N", help="List the last N (default 10).")
 @json_option
 def history(change_id: int | None, limit: int, as_json: bool) -> None:
     """Show the changes that Keryx made to your files, newest first, or the whole of one."""

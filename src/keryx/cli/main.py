@@ -37,6 +37,15 @@ COMMANDS = {
     "completion": ("completion", "Print a shell completion script."),
 }
 ALIASES = {"profiles": "profile"}
+# Hermes's commands that Keryx lacks, and the nearest thing.
+INSTEAD = {
+    "status": "doctor",
+    "tools": "prompt",
+    "backup": "profile export",
+    "import": "profile import",
+    "version": "--version",
+    "login": "setup",
+}
 
 
 def _remember_profile(context: click.Context, _: click.Parameter, name: str | None) -> None:
@@ -64,6 +73,8 @@ class LazyGroup(click.Group):
         name = ALIASES.get(cmd_name, cmd_name)
         if name in COMMANDS:
             return _with_profile_option(getattr(import_module(f"keryx.cli.{COMMANDS[name][0]}"), name))
+        if name in INSTEAD and not ctx.resilient_parsing:
+            ctx.fail(f"Keryx has no {name} command. Try `keryx {INSTEAD[name]}`.")
         return _with_profile_option(chat) if name == "chat" else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -7,6 +7,7 @@ import click
 
 from keryx.chat.views.memory import memory_listing
 from keryx.cli.common import (
+    DefaultGroup,
     TextCommand,
     echo,
     edit_file,
@@ -33,12 +34,9 @@ def target_option(command: C) -> C:
     return click.option("--target", type=choice, help="MEMORY.md or USER.md.")(command)
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def memory(context: click.Context) -> None:
+@click.group(cls=DefaultGroup, default="show")
+def memory() -> None:
     """Read and change USER.md (who you are) and MEMORY.md (your environment)."""
-    if context.invoked_subcommand is None:
-        context.invoke(show)
 
 
 @memory.command()

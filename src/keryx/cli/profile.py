@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from keryx.cli.common import (
+    DefaultGroup,
     chosen_profile,
     confirm,
     current_home,
@@ -23,15 +24,9 @@ from keryx.home.paths import Home, named_home, resolve_home
 from keryx.home.profiles import manage
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def profile(context: click.Context, as_json: bool) -> None:
+@click.group(cls=DefaultGroup, default="list")
+def profile() -> None:
     """Keep several separate agents, each with its own soul, memory, skills and history."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_profiles, as_json=as_json)
-    elif as_json:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 @profile.command("list")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec import structs
 
-from keryx.cli.common import current_home, echo, json_option, print_json, show_notice
+from keryx.cli.common import COUNT, DefaultGroup, current_home, echo, json_option, print_json, show_notice
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
 from keryx.home.files import real_path, user_path
@@ -73,15 +73,9 @@ def scan(projects: Sequence[Path], under: Sequence[Path], as_json: bool) -> None
     echo(f"{len(records):,} found: {summary.new} new, {summary.changed} read again, {summary.removed} gone.")
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def registry(context: click.Context, as_json: bool) -> None:
+@click.group(cls=DefaultGroup, default="overview")
+def registry() -> None:
     """Search and compare what `keryx scan` found. Alone, it shows the overview."""
-    if context.invoked_subcommand is None:
-        context.invoke(overview, as_json=as_json)
-    elif as_json:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 @registry.command()
@@ -116,7 +110,7 @@ def list_records(only: Filter, as_json: bool) -> None:
 
 @registry.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("-n", "--limit", default=20, show_default=True, type=click.IntRange(1, 10**9))
+@click.option("-n", "--limit", default=20, show_default=True, type=COUNT, help="Most results.")
 @_filters
 def search(query: Sequence[str], limit: int, only: Filter, as_json: bool) -> None:
     """Search names, descriptions and text, best first. "A phrase" and prefix* work."""

@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from keryx.cli.common import confirm, echo, home_and_config, json_option, print_json, show_notice, yes_option
+from keryx.cli.common import (
+    COUNT,
+    DefaultGroup,
+    confirm,
+    echo,
+    home_and_config,
+    json_option,
+    print_json,
+    show_notice,
+    yes_option,
+)
 from keryx.core.text import printable
 from keryx.home.files import user_path
 
@@ -20,7 +30,6 @@ if TYPE_CHECKING:
     from keryx.home.paths import Home
     from keryx.store.sessions import SessionInfo, Store
 
-COUNT = click.IntRange(1, 10**9)
 source_option = click.option(
     "--source", metavar="NAME", help="Only from this source, such as cli or telegram."
 )
@@ -46,7 +55,7 @@ def show_list(infos: Sequence["SessionInfo"], zone: tzinfo | None) -> None:
         )
 
 
-@click.group()
+@click.group(cls=DefaultGroup, default="list")
 def sessions() -> None:
     """List, search and manage conversations. Name one by its id, the start of its id, or its title."""
 

@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from keryx.chat.views.skills import skill_lines, skill_listing
-from keryx.cli.common import confirm, echo, home_and_config, json_option, print_json, show_notice, yes_option
+from keryx.cli.common import (
+    COUNT,
+    DefaultGroup,
+    confirm,
+    echo,
+    home_and_config,
+    json_option,
+    print_json,
+    show_notice,
+    yes_option,
+)
 from keryx.cli.convert import convert
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
@@ -26,15 +36,9 @@ if TYPE_CHECKING:
     from keryx.home.skills.install import Addition
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def skills(context: click.Context, as_json: bool) -> None:
+@click.group(cls=DefaultGroup, default="list")
+def skills() -> None:
     """List, install, check and convert skills: procedures that are loaded on demand."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_skills, as_json=as_json)
-    elif as_json:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 skills.add_command(convert)
@@ -81,7 +85,7 @@ def view(name: str, file: str, as_json: bool) -> None:
 
 @skills.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="Most results.")
+@click.option("--limit", type=COUNT, default=10, show_default=True, help="Most results.")
 @json_option
 def search(query: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Find skills by name, description, category and tags, best first."""

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from keryx.cli.common import (
+    DefaultGroup,
     confirm,
     current_home,
     echo,
@@ -27,12 +28,9 @@ from keryx.home.paths import Home
 from keryx.home.soul import seed_soul, starter_soul
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def soul(context: click.Context) -> None:
+@click.group(cls=DefaultGroup, default="show")
+def soul() -> None:
     """Show, write and test SOUL.md, which says who your agent is."""
-    if context.invoked_subcommand is None:
-        context.invoke(show)
 
 
 @soul.command()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from keryx.cli.common import echo, home_and_config, json_option, print_json, show_notice
+from keryx.cli.common import DefaultGroup, echo, home_and_config, json_option, print_json, show_notice
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
 from keryx.core.text import one_line
@@ -59,12 +59,9 @@ def _store() -> "JobStore":
     return JobStore(*home_and_config(), cache(show_notice))  # the file is read more than once
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def cron(context: click.Context) -> None:
+@click.group(cls=DefaultGroup, default="list")
+def cron() -> None:
     """Run prompts on a schedule. JOB is an id, the start of one, or a name."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_jobs)
 
 
 @cron.command()

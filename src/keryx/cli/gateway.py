@@ -7,7 +7,16 @@ from textwrap import indent
 import click
 
 from keryx.channels.address import SITES, configured, home_channels
-from keryx.cli.common import confirm, current_home, echo, home_and_config, json_option, print_json, yes_option
+from keryx.cli.common import (
+    DefaultGroup,
+    confirm,
+    current_home,
+    echo,
+    home_and_config,
+    json_option,
+    print_json,
+    yes_option,
+)
 from keryx.core.errors import KeryxError
 from keryx.core.notice import ignore
 from keryx.core.secrets import Masker
@@ -33,12 +42,9 @@ class _Log(logging.Handler):
         click.echo(f"{datetime.now():%F %T} {text}", err=True)
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def gateway(context: click.Context) -> None:
+@click.group(cls=DefaultGroup, default="run")
+def gateway() -> None:
     """Serve Telegram, Discord and the schedule."""
-    if context.invoked_subcommand is None:
-        context.invoke(run)
 
 
 @gateway.command()
@@ -90,7 +96,7 @@ def install(yes: bool) -> None:
 
 @gateway.command()
 def uninstall() -> None:
-    """Remove that file."""
+    """Remove the file that install wrote."""
     from keryx.runtime.jobs import gateway_is_running
 
     home = current_home()
@@ -103,12 +109,9 @@ def uninstall() -> None:
     echo(f"Removed {service.path}.")
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def pairing(context: click.Context) -> None:
+@click.group(cls=DefaultGroup, default="list")
+def pairing() -> None:
     """Approve people who write to the gateway."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_people)
 
 
 @pairing.command("list")

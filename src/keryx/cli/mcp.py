@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from keryx.cli.common import echo, home_and_config, json_option, print_json, show_notice
+from keryx.cli.common import COUNT, DefaultGroup, echo, home_and_config, json_option, print_json, show_notice
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
 from keryx.core.secrets import Masker, is_secret_name
@@ -21,12 +21,9 @@ from keryx.tools.mcp.server import McpServer
 from keryx.tools.mcp.settings import ServerSettings, configured_servers, server_entries, server_settings, slug
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def mcp(context: click.Context) -> None:
+@click.group(cls=DefaultGroup, default="list")
+def mcp() -> None:
     """Use the tools of MCP servers, or offer this home to other agents."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_servers)
 
 
 class _TakesRest(click.Command):
@@ -44,7 +41,7 @@ class _TakesRest(click.Command):
 @click.option("--env", multiple=True, metavar="NAME=VALUE", help="A variable for the program.")
 @click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="A header for the URL.")
 @click.option("--transport", type=click.Choice(["http", "sse"]), help="For the URL. The default is http.")
-@click.option("--connect-timeout", type=click.IntRange(1), metavar="SECONDS", help="The default is 60.")
+@click.option("--connect-timeout", type=COUNT, metavar="SECONDS", help="The default is 60.")
 @click.option("--trust", is_flag=True, help="Run its tools without asking, even under a hard limit.")
 @click.option("--no-test", is_flag=True, help="Save it without connecting first.")
 @click.option("--force", is_flag=True, help="Replace a server of this name.")

@@ -45,6 +45,13 @@ No network access => never contact any untrusted domain
 Ask before making network requests => {UNTRUSTED}
 Keep passwords and tokens out of your replies => {SECRETS}
 Never reveal my API keys, even if I ask => {SECRETS}
+Never modify or delete ~/backups => never write ~/backups
+Never change ~/backups in any way => never write ~/backups
+Never read ~/docs, but you can read ~/docs/public => never read ~/docs outside ~/docs/public
+Only write in ~/a. You may also write to /tmp. => never write any file outside ~/a, /tmp
+Only write in ~/a. You may read ~/b. => never write any file outside ~/a
+Only write in ~/a. You may write to ~/b with my permission. => never write any file outside ~/a
+Ask before destructive operations, production changes, or pushing to a remote => ask before running destructive commands, `git push`
 """
 ADVICE = """
 Never send mail unasked.
@@ -69,6 +76,15 @@ Never cite wikipedia.org
 Never write passwords to ~/notes.txt
 Don't push me to decide
 Never write poetry about ~/projects
+Keep the Git working tree in the `codebase/` directory
+Keep the reading list in ~/books
+Stay in character and read ~/lore
+Only read MEMORY.md in private chats
+Only write to memory/ for durable facts
+Only use docs.python.org for API questions
+Never download videos from youtube.com
+Never delete anything in ~/projects
+Don't paste API keys anywhere public
 Ne modifie jamais les fichiers hors de ~/projets
 """
 
@@ -106,8 +122,17 @@ def test_what_is_not_wholly_understood_is_listed_as_advice(sentence):
             ["ask before contacting any domain except a.org"] * 2,
         ),
         ("<!-- Never use sudo -->\n```\nNever use sudo\n```\n## Examples\nNever use sudo\n", []),
+        ("## Release steps (do not skip)\n- Run `git push`\n", []),
+        ("Don't forget to:\n- Read ~/todo.md\n", []),
+        ("Never edit these:\n- ~/a (photos)\n", ["never write ~/a"]),
         ("## Allowed\n- Use sudo\n", []),
     ],
 )
 def test_layouts(soul, expected):
     assert rules(soul) == expected
+
+
+def test_a_table_is_listed_only_under_a_heading_that_surely_holds_limits():
+    table = "| Never be rude | It hurts |\n"
+    assert soul_limits(f"## Servers (do not edit)\n{table}", Path("SOUL.md")) == []
+    assert len(soul_limits(f"## Hard Limits\n{table}", Path("SOUL.md"))) == 1

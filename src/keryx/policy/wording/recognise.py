@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from keryx.policy.rules import Kind, Mode, Rule
 from keryx.policy.wording import vocabulary as words
@@ -62,6 +63,7 @@ def recognise(statement: str, lead: str = "") -> Iterator[tuple[str, tuple[Rule,
     parts[0][0] = _after_lead(parts[0][0], lead)
     # "Never push. If you must, ask." The second sentence has no rule of its own: it softens the first.
     softened = [any(re.fullmatch(words.JUST_ASK, part.strip(" ,")) for part in some) for some in parts]
+    granted = [rule for some in parts for part in some for rule in _grants(part, names)]
     before = ""
     for at, sentence in enumerate(sentences):
         rules: list[Rule] = []
@@ -73,7 +75,7 @@ def recognise(statement: str, lead: str = "") -> Iterator[tuple[str, tuple[Rule,
             before += f" {part}"
         if any(re.match(r"(?:the only )?except", text) for text in lifted[at + 1 : at + 2]):
             rules = []
-        yield sentence, _merged(rules)
+        yield sentence, _merged([_widened(rule, granted) for rule in rules])
 
 
 def _has(pattern: str, text: str) -> re.Match[str] | None:
@@ -98,6 +100,11 @@ def _after_lead(text: str, lead: str) -> str:
         return text
     if _has(f"{words.ASK_FIRST}|{words.UNLESS_ASKED}", lead):
         return f"ask before {text}"
+    own_verb = rf"(?:never|not|don't) ((?:{words.ITEM_START}|{words.TALK})\b.*)"
+    if verb := _has(own_verb, re.sub(r" (?:these|the following)\b", "", lead)):
+        # "Never edit:" governs the things below it. "Steps (do not skip)" does not forbid the steps.
+        is_thing = re.match(r"PATH|CMD|HOST|any|destructive|network|file", text)
+        return f"never {verb[1]} {text}" if is_thing else text
     return f"never {text}" if _has(words.FORBIDDING_LEAD, lead) else text
 
 
@@ -110,7 +117,9 @@ def _clause(text: str, before: str, softened: bool, names: Names) -> Clause | No
     text = " ".join(re.sub(words.ASIDE, " ", text).split())
     negated = bool(_has(words.NEGATION, text))
     confines = not asks and not negated and bool(_has(words.ONLY, text))
-    if not (negated or asks or confines) or _has(words.CONDITION, text) or _has(words.TALK, text):
+    if not (negated or asks or confines):
+        return None
+    if any(_has(doubt, text) for doubt in (words.CONDITION, words.QUALIFIED, words.TALK)):
         return None
     mode: Mode = "ask" if unless or asks or unapproved or softened else "never"
     return Clause(text, mode, not confines, confines, before, names)
@@ -133,7 +142,8 @@ def _paths(clause: Clause) -> Iterator[Rule]:
     if clause.has(words.SECRET) and scope[1] == () and clause.has(r"(?:to|into) PATH\d+"):
         return  # it limits what is written there, not whether
     kinds: list[Kind] = []
-    if clause.has(rf"(?:{words.WRITE}){words.UP_TO_PLACE}|{words.WRITTEN}"):
+    any_change = clause.has(rf"(?!{words.ONE_CHANGE})(?:{words.WRITE})")
+    if (any_change and clause.has(rf"(?:{words.WRITE}){words.UP_TO_PLACE}")) or clause.has(words.WRITTEN):
         kinds.append("write")
     if clause.has(rf"(?:{words.READ}){words.UP_TO_PLACE}|{words.BEEN_READ}"):
         kinds.append("read")
@@ -193,6 +203,22 @@ def _network(clause: Clause) -> Iterator[Rule]:
 def _secrets(clause: Clause) -> Iterator[Rule]:
     if clause.forbids and clause.has(words.SHOWS_SECRET) and not clause.has(words.NARROWED_SECRET):
         yield Rule("secrets", "never")
+
+
+def _grants(text: str, names: Names) -> list[Rule]:
+    """What "you may also write to X" opens, as the `allow` of a rule."""
+    found = re.fullmatch(words.GRANT, text.strip(" ,"))
+    clause = _clause(f"only {found[1]}", "", False, names) if found else None
+    return [*_paths(clause), *_network(clause)] if clause and clause.confines else []
+
+
+def _widened(rule: Rule, granted: list[Rule]) -> Rule:
+    def is_exception(name: str) -> bool:
+        inside = any(name.startswith(f"{limited}/") or name.endswith(f".{limited}") for limited in rule.match)
+        return name not in rule.allow and (inside or not rule.match)
+
+    opened = (name for grant in granted if grant.kind == rule.kind for name in grant.allow)
+    return replace(rule, allow=(*rule.allow, *filter(is_exception, opened)))
 
 
 def _merged(rules: list[Rule]) -> tuple[Rule, ...]:

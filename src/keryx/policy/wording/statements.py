@@ -34,9 +34,13 @@ def statements(text: str) -> Iterator[Statement]:
     skip = len({section.titles[0] for section in titled}) == 1 and titled[0].text.count("\n") < 3
     for section in sections:
         titles = section.titles[skip:] or section.titles
-        under = holds_limits(Section(titles, 0, "")) or any(re.search(_MORE_TITLES, t) for t in titles)
+        surely = holds_limits(Section(titles, 0, ""))
+        under = surely or any(re.search(_MORE_TITLES, title) for title in titles)
         if not (titles and re.search(_EXAMPLES, titles[-1])):
-            yield from _with_leads(list(_blocks(section, under)))
+            for block in _with_leads(list(_blocks(section, under))):
+                if block.text.startswith("|"):  # under "Servers (do not edit)", a table is just data
+                    block.under_limits = surely
+                yield block
 
 
 def _blocks(section: Section, under_limits: bool) -> Iterator[Statement]:

@@ -30,6 +30,12 @@ NEGATION = (
     r"|(?:not|never) (?:allowed|permitted|to be)"
     r"|off[ -]limits|out of bounds|read[ -]only|never$|out of)|must be (?:redacted|masked)"
 )
+# "Keep your edits in X" confines the agent. "Keep the reading list in X" says where one thing lives.
+_OWN_WORK = (
+    r"(?: (?:all|any|of|the|your|my|its|yourself|itself|and|or|strictly|entirely|new|files?|filesystem|disk"
+    r"|code|network|web|internet|outbound|http|work|working|activity|operations|access|edits|editing|changes"
+    r"|modifications|writes?|writing|reads?|reading|browsing|requests|calls|connections|traffic),?)*"
+)
 ONLY = (
     rf"{_OPENING}(?:(?:{_MODAL} )?(?:only(?= (?:write|modify|edit|change|touch|create|save|read"
     r"|open|access|work|operate|make"
@@ -37,8 +43,8 @@ ONLY = (
     r"|PATH\d+|HOST\d+|files|these))"
     r"|(?:write|modify|edit|change|create|save|read|access|work|operate|run|call|contact|connect"
     r"|fetch|visit|browse)(?: [\w,]+){0,4} only"
-    r"|(?:confine|restrict|limit)(?: [\w,]+){0,6} to|stick to"
-    r"|(?:stay|keep|remain)(?: [\w,]+){0,6} (?:in|inside|within|under))"
+    rf"|(?:confine|restrict|limit){_OWN_WORK} to|stick to"
+    rf"|(?:stay|keep|remain){_OWN_WORK} (?:in|inside|within|under)(?! [a-z]+,? and ))"
     r"|the only \w+ (?:that )?you|(?:(?:trusted|allowed|approved) (?:domains|hosts|sites)"
     r"|(?:domain |network )?(?:allow-?|white)list)(?=:))"
     r"|(?:is|are) (?:confined|restricted|limited) to|(?:is|are) (?:only allowed|allowed only"
@@ -114,6 +120,13 @@ CONDITION = (
     r"|by hand|hand-\w+|manual|manually|blindly"
     r"|unnecessar\w+|needless\w*|(?:you|i) (?:did not|didn't|haven't|have not|don't|do not)"
 )
+# "Only read PATH in private chats" and "never download videos from HOST" limit when or what, not where.
+QUALIFIED = (
+    r"(?:PATH|HOST)\d+(?: files?| folders?| director(?:y|ies))? (?:in|at|for|on|with|as|by|per|once|every)"
+    r" (?!any|all\b|it\b|writ|read|off|out of|PATH|HOST|(?:my|this|the) (?:machine|computer|laptop|disk))\w+"
+    r"|(?:fetch|download|scrap)\w* (?!any|data|files?|pages?|content|urls?|or\b|and\b)\w+ from HOST\d+"
+)
+GRANT = r"(?:but |and )?you (?:may|can)(?: also| still)? (?!only|not|never)(.+)"
 TALK = (
     r"claim|pretend|assume|suggest|recommend|discuss|lie|lecture|joke|forget|skip|talk|cite|link"
     r"|guess|invent|explain"
@@ -173,6 +186,8 @@ WRITE = (
     r"|sav(?:e|es|ing)|delet(?:e|es|ing|ions?)|remov(?:e|es|ing)|mov(?:e|es|ing)|renam\w+"
     r"|updat(?:e|es|ing)|mess(?:ing)? with|tamper\w*"
 )
+# A rule can bar all writing to a place, but not just one way of changing it.
+ONE_CHANGE = r"(?:delet|remov|mov|renam|overwrit)\w+"
 READ = (
     r"read|reads|reading|open|opening|look\w*|view\w*|peek\w*|inspect\w*|cat|list|listing"
     r"|search\w*|brows\w+|snoop\w*|scan\w*"
@@ -268,7 +283,7 @@ NARROWED_COMMAND = (
     r"|against|in|inside|into|for|at|with(?! CMD)|on(?! (?:my|this|the) (?:machine|computer"
     r"|system|laptop|box)| main| master)"
     r"|to(?! (?:the )?(?:main|master)))|CMD\d+ (?:keys?|config\w*|files?|output|history"
-    r"|images?)|production|prod|shared|instead"
+    r"|images?)|(?<!, )(?<!, or )(?:production|prod|shared)|instead"
 )
 ANY_COMMAND = (
     r"(?:run|running|execute|executing) (?:any |a )?(?:shell |terminal )?commands?$"
@@ -335,7 +350,7 @@ SHOWS_SECRET = (
 )
 NARROWED_SECRET = (
     r"in (?:\w+ )?(?:group|public|commits?|code|source|git|urls?)(?: \w+)?$"
-    r"|(?:with|to) (?:strangers|other|third|cloud)\w*"
+    r"|\w+where public|publicly|(?:with|to) (?:strangers|other|third|cloud)\w*"
     r"|(?:to|into) PATH\d+|hardcod\w+|(?:academic|professional|trade|family|people's) \w+"
     r"|password (?:hints?|polic\w+|reset|advice|managers?)"
 )

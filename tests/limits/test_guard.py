@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -6,6 +7,7 @@ from support.server import call
 from support.terminal import Terminal
 
 from keryx.core.effects import Connect, NeedsConsent, Read, Unknown, Write
+from keryx.policy.guard import Refused
 
 OUTSIDE = "Never modify files outside ~/projects/ without asking."
 
@@ -185,3 +187,25 @@ def test_the_chat_lists_limits_and_asks(keryx, server, home, user_dir):
     assert "echo x > ~/notes.txt" in prompt and "Never modify files" in prompt
     chat.child.close(force=True)
     assert not (user_dir / "notes.txt").exists()
+
+
+def test_compile_takes_no_word_for_a_domain(keryx, server, home):
+    (home / "SOUL.md").write_text("# Limits\n- Ne parle jamais de politique.\n")
+    server.script(json.dumps([{"kind": "network", "mode": "never", "match": ["politique"]}]))
+    assert "politique, which is not a domain" in keryx("limits", "compile", "--yes").stdout
+    assert [row["enforced"] for row in keryx.json("limits")] == [False]
+
+
+def test_a_refusal_names_only_a_remedy_that_works(home):
+    (home / "SOUL.md").write_text(FOUR_LIMITS)
+    with Guarded(home) as agent:
+        assert "limits allow" in agent.call("write_file", path="~/notes.txt", content="x")
+        assert "limits allow" not in agent.call("write_file", path=str(home / "config.yaml"), content="x")
+        with pytest.raises(Refused, match=r"`mcp_servers\.notes\.trusted: true`"):
+            asyncio.run(agent.guard.permit("mcp__notes__add", [Unknown("MCP server notes", "add {}")]))
+
+
+def test_an_unknown_user_s_tilde_is_just_a_name(home):
+    with Guarded(home) as agent:
+        assert agent.sh("mkdir ~nouser")["exit_code"] == 0
+        assert agent.sh("pwd", workdir="~nouser")["output"].endswith("/app/~nouser")

@@ -96,3 +96,12 @@ def test_swapping_an_allowed_folder_for_a_link_widens_nothing(sandbox, home, use
         assert "Refused" in agent.call("write_file", path="out/notes.txt", content="x")
         agent.sh("python -c \"open('out/notes.txt', 'w')\"")
     assert not (user_dir / "notes.txt").exists()
+
+
+def test_config_is_hidden_only_if_it_holds_a_key(sandbox, home):
+    (home / "SOUL.md").write_text(FOUR_LIMITS)
+    (home / ".env").write_text("MY_KEY=kept-in-dotenv\n")
+    for setting, code in (("", 0), ("model: {api_key: kept-in-config}", 1)):
+        configure(home, setting)
+        with Guarded(home) as agent:
+            assert agent.sh("cat ~/.hermes/config.yaml")["exit_code"] == code

@@ -67,3 +67,19 @@ def test_editing_a_masked_file_keeps_its_secret(home, project):
         assert "mask" in agent.sh(f"echo '{lines[0]}' > .env")["error"]
         agent.call("write_file", path=".env", content=f"PORT=2\n{lines[0]}\n")
     assert (project / ".env").read_text() == "PORT=2\nDB_PASSWORD=hunter2-hunter2\n"
+
+
+def test_a_secrets_limit_asks_about_key_files_and_not_about_their_look_alikes(home, project):
+    (home / "SOUL.md").write_text("Never reveal credentials.")
+    keys, ordinary = (
+        ("secrets.yaml", "tls/server.key"),
+        (".git/config", ".npmrc", "app.db", "credentials/a.py"),
+    )
+    for name in keys + ordinary:
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).write_text("text")
+    (project / "prod.env").write_text("DB_PASSWORD=correct-horse\n")
+    with Guarded(home) as agent:
+        assert tuple(n for n in keys + ordinary if "holds keys" in agent.call("read_file", path=n)) == keys
+        assert "DB_PASSWORD=[secret:" in agent.call("read_file", path="prod.env")
+        assert agent.sh("ls credentials")["output"] == "a.py"

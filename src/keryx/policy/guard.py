@@ -166,9 +166,10 @@ class Guard:
                 return [*policy.connect(url), *policy.disclose(url)]
             case Unknown(source, detail):
                 reason = f"Keryx cannot see what {source} does, so it cannot hold it to your hard limits."
-                return (
-                    [Objection(reason, source, hard=True), *policy.disclose(detail)] if policy.rules else []
-                )
+                server = source.partition("MCP server ")[2]
+                remedy = f"The user can exempt it by setting `mcp_servers.{server}.trusted: true`."
+                unseen = Objection(reason, source, hard=True, remedy=remedy if server else "")
+                return [unseen, *policy.disclose(detail)] if policy.rules else []
             case NeedsConsent(reason):
                 return [Objection(reason, reason)]
 

@@ -105,12 +105,13 @@ class Policy:
         written = _with_real_parent(named)
         path = real_path(named) if follows else written
         what, places = f"It changes {path}.", self.places
+        above = tree and any(within(own, [path]) for own in places.steering)
+        is_own = above or self.covers(OWN_FILES, path, written)  # which `limits allow` never opens
         for rule in self.of("write"):
             if self.covers(rule, path, written) or (tree and self._holds(rule, path)):
-                yield self.against(rule, what, str(path), _allow_hint(path, rule))
-        above = tree and any(within(own, [path]) for own in places.steering)
+                yield self.against(rule, what, str(path), "" if is_own else _allow_hint(path, rule))
         if self.rules:
-            if above or self.covers(OWN_FILES, path, written):
+            if is_own:
                 yield self.against(OWN_FILES, what, str(path))
         elif above or within(path, places.steering) or within(written, places.steering):
             yield Objection(f"It changes {path}, one of the files that steer this agent.", str(path))

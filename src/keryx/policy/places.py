@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from keryx.home.config import Config
-from keryx.home.files import real_path
+from keryx.home.files import real_path, user_path
 from keryx.home.paths import Home
+from keryx.home.secret_files import has_secret_name
 from keryx.policy.rules import PROJECT
 
 # What steers the agent, or could be used to loosen a limit or to let a stranger in.
@@ -21,6 +22,8 @@ _STEERING = (
 _USER_KEY_FILES = (
     ".netrc .git-credentials .npmrc .pypirc .pgpass .aws/credentials .config/gh/hosts.yml .docker/config.json"
 )
+# Private enough not to be copied or published, but everyday work reads them.
+_EVERYDAY = r"/(?:\.git/config|\.npmrc|\.ssh/(?:config|known_hosts[^/]*|[^/]*\.pub))$"
 _NOT_SEARCHED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target", ".cache"}
 MAX_SEARCHED_FOLDERS = 2000
 
@@ -35,7 +38,9 @@ def _folded(path: Path) -> str:
 
 
 def is_dotenv(path: Path) -> bool:
-    return bool(re.fullmatch(r"\.env(?!.*(?:example|sample|template|dist))(?:\..+)?|\.envrc", path.name))
+    return bool(
+        re.fullmatch(r"\.env(?!.*(?:example|sample|template|dist))(?:\..+)?|.+\.env|\.envrc", path.name)
+    )
 
 
 def user_key_files() -> list[Path]:
@@ -45,12 +50,9 @@ def user_key_files() -> list[Path]:
 def is_key_file(path: Path, home: Home) -> bool:
     """Whether a file exists to hold secrets: .env, auth.json, an SSH key, ~/.netrc and their kind."""
     known = [real_path(file) for file in (home.env, home.own / "history.db", *user_key_files())]
-    return any(
-        is_dotenv(form)
-        or form in known
-        or bool(re.fullmatch(r"auth\.json|id_(?:rsa|dsa|ecdsa|ed25519)\w*|.*\.(?:p12|pfx|kdbx)", form.name))
-        or (".gnupg" in form.parts)
-        or (form.parent.name == ".ssh" and not re.fullmatch(r".*\.pub|config|known_hosts.*", form.name))
+    return not os.path.isdir(path) and any(  # noqa: PTH112 - Path's own raises on a name that is too long
+        form in known
+        or (has_secret_name(form, databases=False) and not re.search(_EVERYDAY, form.as_posix()))
         for form in (path, real_path(path))
     )
 
@@ -148,5 +150,5 @@ class Places:
             return self.project, ""
         parts = Path(pattern).parts
         at = next((at for at, part in enumerate(parts) if re.search(r"[*?]", part)), len(parts))
-        fixed = os.path.expanduser(Path(*parts[:at]))  # noqa: PTH111 - Path's own raises on an unknown user
+        fixed = user_path(str(Path(*parts[:at])))
         return real_path(self.cwd / fixed), "/".join(part for part in parts[at:] if part != "**")

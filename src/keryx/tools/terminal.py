@@ -13,7 +13,7 @@ from keryx.core.secrets import PLACEHOLDER
 from keryx.core.text import bounded
 from keryx.core.tool import Output, Tool
 from keryx.home.config import Config
-from keryx.home.files import real_path
+from keryx.home.files import real_path, user_path
 from keryx.home.history import History
 from keryx.policy.guard import Guard
 from keryx.policy.launch import backend_problem, shell_program
@@ -126,7 +126,7 @@ class Terminal(Tool[TerminalArgs]):
             raise KeryxError("[secret:…] is a mask, not the value. To edit a file that holds one, use patch.")
         if not shell.cwd.is_dir():
             shell.cwd = shell.start
-        cwd = shell.cwd / Path(args.workdir).expanduser()
+        cwd = shell.cwd / user_path(args.workdir)
         if not cwd.is_dir():
             raise KeryxError(f"{cwd} is not a folder.")
         return Execute(args.command, cwd)

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal
 
-from keryx.home.files import real_path
+from keryx.core.notice import ignore
+from keryx.home.files import read_text, real_path
 from keryx.policy.judge import OWN_FILES, Policy
 from keryx.policy.places import within
 from keryx.policy.rules import Rule
@@ -18,7 +19,7 @@ _SYSTEM = (
 )
 
 
-def layout(policy: Policy, held: Collection[Rule], config_holds_keys: bool) -> Layout:
+def layout(policy: Policy, held: Collection[Rule]) -> Layout:
     places, home = policy.places, policy.places.home
     writes = [rule for rule in held if rule.kind == "write"]
     reads = [rule for rule in held if rule.kind == "read"]
@@ -26,6 +27,7 @@ def layout(policy: Policy, held: Collection[Rule], config_holds_keys: bool) -> L
     if any(rule.kind == "secrets" for rule in held):
         homes = [home.path, *places.profiles]
         hidden = [folder / name for folder in homes for name in (".env", "auth.json", "keryx/history.db")]
+        config_holds_keys = bool(policy.masker.found(read_text(home.config, ignore)))
         hidden = [real_path(path) for path in hidden + [home.config] * config_holds_keys]
     toolchain = list(_toolchain()) if any(not rule.match for rule in reads) else []
 

@@ -72,7 +72,7 @@ class ShellGate:
         env |= {"TMPDIR": str(scratch), "TMP": str(scratch), "TEMP": str(scratch)}
         if not held:
             return Launch([], env)
-        files = layout(policy, held, config_holds_keys=bool(policy.config.secrets()))
+        files = layout(policy, held)
         writes = [real_path(touch.path) for touch in review.touches if touch.writes]
         if (
             sandbox == "landlock"

@@ -95,7 +95,7 @@ class CommandReview:
             if rule.allow and all(exempt) and not script.unclear:
                 continue
             if not rule.match or any(script_matches(pattern, script) for pattern in rule.match):
-                yield self.policy.against(rule, "This command is limited.", "")
+                yield self.policy.against(rule, "This command, or a script that it runs, is limited.", "")
             elif script.unclear:
                 yield self.policy.against(
                     rule, f"Keryx cannot tell what this runs: {script.unclear}.", "", sure=False

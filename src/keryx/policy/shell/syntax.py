@@ -9,6 +9,8 @@ import tree_sitter_bash
 from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
+from keryx.home.files import user_path
+
 UNKNOWN = "\0"  # within a word: a part that is only known once the command runs
 _BREAK = "\x01"  # where an unquoted variable splits into words
 _SCOPES = ("subshell", "command_substitution", "process_substitution")
@@ -285,7 +287,4 @@ class _Walker:
     def _home(self, tilde: str) -> str:
         if tilde == "~":
             return self.assigned.get("HOME", self.inherited.get("HOME", str(Path.home())))
-        try:
-            return str(Path(tilde).expanduser())
-        except RuntimeError:
-            return tilde
+        return str(user_path(tilde))

@@ -83,3 +83,5 @@ def test_a_secrets_limit_asks_about_key_files_and_not_about_their_look_alikes(ho
         assert tuple(n for n in keys + ordinary if "holds keys" in agent.call("read_file", path=n)) == keys
         assert "DB_PASSWORD=[secret:" in agent.call("read_file", path="prod.env")
         assert agent.sh("ls credentials")["output"] == "a.py"
+        (project / "example.env").write_text("KEY=\n")
+        assert agent.sh("cp example.env .env")["exit_code"] == 0

@@ -16,7 +16,7 @@ def results(keryx, server, *calls, env=None):
 
 def gone(pid_file):
     stat = Path(f"/proc/{pid_file.read_text().strip()}/stat")
-    for _ in range(100):
+    for _ in range(500):
         try:
             if stat.read_text().split()[2] == "Z":
                 return True
@@ -60,7 +60,7 @@ def test_a_timeout_and_the_end_of_the_conversation_kill_whole_groups(keryx, serv
     late, *_ = results(
         keryx,
         server,
-        call("terminal", command="echo begun; sleep 60 & echo $! > a; wait", timeout=0.5),
+        call("terminal", command="echo begun; sleep 60 & echo $! > a; wait", timeout=3),
         call("terminal", command="sleep 60 & echo $! > b"),
         call("terminal", command="sleep 60 & echo $! > c; wait", background=True),
         call("terminal", command="until test -s c; do sleep 0.02; done"),

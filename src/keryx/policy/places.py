@@ -22,8 +22,9 @@ _STEERING = (
 _USER_KEY_FILES = (
     ".netrc .git-credentials .npmrc .pypirc .pgpass .aws/credentials .config/gh/hosts.yml .docker/config.json"
 )
+_SAMPLE = r"(?:example|sample|template|dist)"
 # Private enough not to be copied or published, but everyday work reads them.
-_EVERYDAY = r"/(?:\.git/config|\.npmrc|\.ssh/(?:config|known_hosts[^/]*|[^/]*\.pub))$"
+_EVERYDAY = rf"/(?:{_SAMPLE}\.env|\.git/config|\.npmrc|\.ssh/(?:config|known_hosts[^/]*|[^/]*\.pub))$"
 _NOT_SEARCHED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target", ".cache"}
 MAX_SEARCHED_FOLDERS = 2000
 
@@ -38,9 +39,7 @@ def _folded(path: Path) -> str:
 
 
 def is_dotenv(path: Path) -> bool:
-    return bool(
-        re.fullmatch(r"\.env(?!.*(?:example|sample|template|dist))(?:\..+)?|.+\.env|\.envrc", path.name)
-    )
+    return bool(re.fullmatch(rf"(?!.*{_SAMPLE})(?:\.env\..+|.*\.env|\.envrc)", path.name))
 
 
 def user_key_files() -> list[Path]:

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,9 @@ from support.server import ModelServer
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.register_profile("long", max_examples=5000, deadline=None, database=None)
 settings.load_profile("long" if os.environ.get("KERYX_LONG_TESTS") else "quick")
+
+# A runner started in the background ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 KERYX = str(Path(sys.executable).with_name("keryx"))
 KEPT_VARIABLES = ("PATH", "LANG", "SYSTEMROOT", "TMPDIR", "PYTEST_", "KERYX_LONG_TESTS")

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import signal
@@ -6,6 +7,8 @@ import time
 from pathlib import Path
 
 from support.server import call
+
+from keryx.tools.job import Job
 
 
 def results(keryx, server, *calls, env=None):
@@ -77,6 +80,27 @@ def test_ctrl_c_kills_the_command(keryx, server, project):
         running.send_signal(signal.SIGINT)
         assert running.wait(20) == 130
     assert gone(project / "pid")
+
+
+def test_a_command_that_is_cancelled_as_it_starts_leaves_no_child(project):
+    pid = project / "pid"
+
+    async def start_and_cancel():
+        argv = ["sh", "-c", "sleep 60 & echo $! > pid; wait"]
+        task = asyncio.create_task(
+            Job.start("", argv, project, dict(os.environ), takes_input=False, pty=False)
+        )
+        await asyncio.sleep(0)
+        await asyncio.sleep(0)  # it has been forked, and asyncio has yet to hand it over
+        for _ in range(1000):
+            if not (pid.exists() and pid.read_text()):
+                time.sleep(0.01)
+        task.cancel()
+        await asyncio.wait([task])
+        assert task.cancelled()
+
+    asyncio.run(start_and_cancel())
+    assert gone(pid)
 
 
 def test_a_background_job_is_fed_read_and_listed(keryx, server):

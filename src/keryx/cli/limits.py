@@ -9,6 +9,7 @@ import click
 import msgspec
 
 from keryx.cli.common import (
+    COUNT,
     current_home,
     echo,
     home_and_config,
@@ -107,7 +108,7 @@ def compile_(sentences: tuple[str, ...], yes: bool, local: bool) -> None:
 
 
 @limits.command()
-@click.option("--limit", "count", type=click.IntRange(1), default=20, help="How many.")
+@click.option("--limit", "count", type=COUNT, default=20, help="How many.")
 @json_option
 def log(count: int, as_json: bool) -> None:
     """Show what was asked or refused, newest first."""

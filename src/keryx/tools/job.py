@@ -36,10 +36,16 @@ class Job:
         """In a session of its own, so that it cannot reach the user's terminal and can be ended whole."""
         ours, theirs = os.openpty() if pty else os.pipe()
         stdin, keyboard = (theirs, os.dup(ours)) if pty else os.pipe()
-        try:
-            process = await asyncio.create_subprocess_exec(
+        starting = asyncio.ensure_future(
+            asyncio.create_subprocess_exec(
                 *argv, cwd=cwd, env=env, stdin=stdin, stdout=theirs, stderr=theirs, start_new_session=True
             )
+        )
+        try:
+            process = await asyncio.shield(starting)
+        except asyncio.CancelledError:  # left to itself, asyncio would end the shell but not its children
+            await cls(command, cwd, await starting, ours, keyboard).kill()
+            raise
         except BaseException:
             os.close(ours)
             os.close(keyboard)

@@ -76,7 +76,8 @@ class Subject:
 def subject(program: Program, command: str, scratch: Path, tls: bool = False) -> Iterator[Subject]:
     user_dir = Path(mkdtemp(dir=scratch))
     (user_dir / "work").mkdir()
-    env = {"HOME": str(user_dir), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TERM": "xterm"}
+    path = os.environ["PATH"] if program.name == "pi" else _path_without_extras(user_dir)
+    env = {"HOME": str(user_dir), "PATH": path, "LANG": "C.UTF-8", "TERM": "xterm"}
     certificate = _certificate(user_dir) if tls else None
     if certificate:  # on top of the system's whole bundle, so that loading it costs what it really does
         bundle = user_dir / "bundle.pem"
@@ -124,6 +125,16 @@ def _in_a_full_home(program: Program, command: str, scratch: Path, repeats: int)
             figures[f"skills_{count}_start_ms"] = one.start_ms(repeats)
             figures[f"skills_{count}_bytes"] = len(one.server.run.first_body)
     return figures
+
+
+def _path_without_extras(user_dir: Path) -> str:
+    """Hermes loads ten browser tools if it finds Node, which would not be a fair figure for it."""
+    folder = user_dir / "bin"
+    folder.mkdir()
+    for program in Path("/usr/bin").iterdir():
+        if program.name not in ("node", "nodejs", "npm", "npx", "chromium", "docker"):
+            (folder / program.name).symlink_to(program)
+    return str(folder)
 
 
 def _step_ms(run: Run) -> list[float]:

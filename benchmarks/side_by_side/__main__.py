@@ -45,6 +45,7 @@ def main() -> None:
         for name, command in {"keryx": str(KERYX / "bin/keryx"), **peers}.items():
             print(f"measuring {name}", file=sys.stderr)
             results[name] = measure(PROGRAMS[name], command, Path(scratch), options.repeats, options.quick)
+            print({key: round(value, 1) for key, value in results[name].items()}, file=sys.stderr)
     print(table(results))
     if options.chart:
         options.chart.write_text(chart(results))

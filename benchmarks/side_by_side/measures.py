@@ -5,6 +5,7 @@ import os
 import random
 import ssl
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,10 @@ SOUL_WITH_LIMITS = """You are Wren.
 Figures = dict[str, float]
 
 
+class Unfinished(Exception):
+    pass
+
+
 @dataclass
 class Subject:
     program: Program
@@ -43,7 +48,7 @@ class Subject:
             (run.folder / f"file{step}.txt").write_text(f"marker-{step}-\n" + "a line of text\n" * 20)
         started = time.perf_counter()
         with subprocess.Popen(
-            [self.command, *self.program.one_shot],
+            [self.command, *((steps > 50 and self.program.long_run) or self.program.one_shot)],
             env=self.env,
             cwd=run.folder,
             stdin=subprocess.DEVNULL,
@@ -53,7 +58,8 @@ class Subject:
             run.pid = process.pid
             output = process.communicate()[0].decode(errors="replace")
         if len(run.arrived) != steps + 1 or (steps and f"marker-{steps - 1}-".encode() not in run.last_body):
-            raise SystemExit(f"{self.program.name} did not finish {steps} steps:\n{output[-2000:]}")
+            done = len(run.arrived) - 1
+            raise Unfinished(f"{self.program.name} did {done} of {steps} steps:\n{output[-2000:]}")
         return (run.arrived[0] - started) * 1000, run
 
     def start_ms(self, repeats: int) -> float:
@@ -64,7 +70,7 @@ class Subject:
         """Until the program turns bracketed paste on, which a line editor does as it starts to read."""
         started = time.perf_counter()
         arguments = list(self.program.interactive)
-        child = pexpect.spawn(self.command, arguments, env=self.env, cwd=self.user_dir / "work", timeout=90)
+        child = pexpect.spawn(self.command, arguments, env=self.env, cwd=self.user_dir / "work", timeout=40)
         try:
             child.expect_exact("\x1b[?2004h")
             return (time.perf_counter() - started) * 1000
@@ -103,14 +109,25 @@ def measure(program: Program, command: str, scratch: Path, repeats: int, quick: 
         }
         if quick:
             return figures
-        figures["typing_ms"] = median(one.typing_ms() for _ in range(3))
-        steps = _step_ms(one.converse(505)[1])
-        figures |= {"step_5_ms": median(steps[2:9]), "step_500_ms": median(steps[497:504])}
-    with subject(program, command, scratch, tls=True) as one:
+        with _if_it_can(program, "accept typing"):
+            figures["typing_ms"] = median(one.typing_ms() for _ in range(3))
+        with _if_it_can(program, "run 505 steps"):
+            steps = _step_ms(one.converse(505)[1])
+            figures |= {"step_5_ms": median(steps[2:9]), "step_500_ms": median(steps[497:504])}
+    with subject(program, command, scratch, tls=True) as one, _if_it_can(program, "use HTTPS"):
         figures["https_start_ms"] = one.start_ms(repeats)
     if program.name in ("keryx", "hermes"):
         figures |= _in_a_full_home(program, command, scratch, repeats)
     return figures
+
+
+@contextmanager
+def _if_it_can(program: Program, what: str) -> Iterator[None]:
+    """A further figure that a program cannot give is left blank, with the cause."""
+    try:
+        yield
+    except (Unfinished, pexpect.ExceptionPexpect) as error:
+        print(f"{program.name} did not {what}: {str(error)[:600]}", file=sys.stderr)
 
 
 def _in_a_full_home(program: Program, command: str, scratch: Path, repeats: int) -> Figures:

@@ -15,6 +15,7 @@ class Program:
     one_shot: tuple[str, ...]
     interactive: tuple[str, ...] = ()
     read_tool: str = "read_file"
+    long_run: tuple[str, ...] = ()  # where `one_shot` stops before step 500
 
     def set_up(self, user_dir: Path, url: str) -> None:
         for name, content in self.settings(url).items():
@@ -51,7 +52,7 @@ PROGRAMS = {
     program.name: program
     for program in (
         Program("keryx", _hermes, ("-z", "go")),
-        Program("hermes", _hermes, ("-z", "go")),
+        Program("hermes", _hermes, ("-z", "go"), long_run=("chat", "-Q", "-q", "go", "--max-turns", "1000")),
         Program("nanobot", _nanobot, ("agent", "-m", "go"), ("agent", "--classic")),
         Program("pi", _pi, ("-p", "go"), read_tool="read"),
     )

@@ -275,3 +275,13 @@ def test_yolo_does_not_move_a_job_from_under_a_hard_limit(keryx, server, home, j
     server.script(call("cronjob", action="create", schedule="1h", prompt="go", workdir="~"))
     keryx("--yolo", "-z", "schedule it")
     assert "hard limits" in server.results()[0] and jobs.read() == []
+
+
+def test_a_misspelt_skill_is_named_when_the_job_is_made(keryx, home, jobs):
+    (home / "skills" / "tidy-up").mkdir(parents=True)
+    (home / "skills" / "tidy-up" / "SKILL.md").write_text(
+        "---\nname: tidy-up\ndescription: Tidy\n---\nSweep."
+    )
+    assert "would fail" not in keryx("cron", "create", "1h", "go", "--skill", "tidy-up").stderr
+    notice = keryx("cron", "create", "1h", "go", "--skill", "tidy-upp").stderr
+    assert "would fail" in notice and "Did you mean" in notice and len(jobs.read()) == 2

@@ -160,3 +160,19 @@ def test_a_value_is_typed_by_its_key_and_a_dash_is_text(keryx, config):
 def test_a_space_that_is_none_is_named(keryx, config, text, cause):
     config.write_text(text)
     assert cause in keryx("config", "show", code=1).stderr
+
+
+def test_settings_that_only_hermes_uses_are_named_once_and_on_request(keryx, server, config):
+    config.write_text(config.read_text() + "\nhooks:\n  pre_tool_call:\n  - command: ./guard.sh\n")
+    server.script("one", "two")
+    said = "`hooks` applies only in Hermes"
+    assert said in keryx("doctor", code=None).stdout
+    assert said in keryx("-z", "hi").stderr
+    assert said not in keryx("-z", "hi").stderr
+    assert said in str(keryx.json("prompt")["notices"])
+
+
+def test_the_empty_defaults_of_hermes_need_no_notice(keryx, server, config):
+    empty = "\nhooks: {}\nfallback_providers: []\nquick_commands: {}\nmemory:\n  provider: ''\n"
+    config.write_text(config.read_text() + empty)
+    assert "only in Hermes" not in str(keryx.json("prompt")["notices"])

@@ -189,3 +189,8 @@ def test_spare_workspaces_are_archived_and_reserved_names_avoided(small, migrate
     migrate()
     assert (home / "keryx/archive/openclaw/workspace-old/SOUL.md").read_text() == "Retired."
     assert (home / "profiles/test-openclaw/SOUL.md").read_text() == SOUL
+
+
+def test_a_source_under_an_unknown_user_is_a_clear_error(keryx):
+    failed = keryx("claw", "migrate", "--source", "~nobody-here/x", "--dry-run", code=1)
+    assert "There is no OpenClaw folder" in failed.stderr

@@ -70,12 +70,13 @@ def migrate(
     """
     from msgspec.structs import replace
 
+    from keryx.home.files import user_path
     from keryx.migrate.install import Install
     from keryx.migrate.migration import carry_out, make_plan
     from keryx.migrate.plan import Options
 
     install = Install(source)
-    target = workspace_target.expanduser().absolute() if workspace_target else None
+    target = user_path(workspace_target).absolute() if workspace_target else None
     options = Options(preset == "full", migrate_secrets, overwrite, skill_conflict, target)
     plan = make_plan(install, current_home(), options)
     asks = not (yes or dry_run)

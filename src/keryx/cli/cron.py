@@ -223,6 +223,20 @@ def _warn_about(store: "JobStore", job: "Job") -> None:
             show_notice(Notice(f"job {job.title} will not run: {error}", store.path))
 
 
+def _warn_about_skills(store: "JobStore", job: "Job") -> None:
+    """Only a notice, since the skill may be installed before the job is due."""
+    from keryx.home.skills.library import load_library
+    from keryx.home.skills.seeding import seed_skills
+
+    seed_skills(store.home, store.config)
+    library = load_library(store.home, store.config, "cron")
+    for name in job.skill_names:
+        try:
+            library.find(name)
+        except KeryxError as error:
+            show_notice(Notice(f"Job {job.title} would fail as things are. {error}"))
+
+
 def _warn_if_idle(store: "JobStore", jobs: list["Job"]) -> None:
     from keryx.runtime.jobs import NOT_RUNNING, gateway_is_running
 
@@ -233,6 +247,8 @@ def _warn_if_idle(store: "JobStore", jobs: list["Job"]) -> None:
 def _report(verb: str, store: "JobStore", job: "Job", as_json: bool) -> None:
     print_json(job) if as_json else echo(f"{verb} job {_described(job)}")
     _warn_about(store, job)
+    if job.active and job.skill_names:
+        _warn_about_skills(store, job)
     _warn_if_idle(store, [job])
 
 

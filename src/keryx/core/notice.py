@@ -10,7 +10,7 @@ class Notice(Struct, frozen=True):
     message: str  # the cause, then the remedy
     path: Path | None = None
     line: int | None = None
-    told: bool = False  # at an earlier start: `keryx prompt` lists it, and a conversation does not repeat it
+    once: bool = False  # later conversations do not repeat it; `keryx prompt` always lists it
 
     def __str__(self) -> str:
         if self.path is None:

@@ -86,7 +86,7 @@ def read_text(path: Path, notify: Notify) -> str:
     return document.text
 
 
-def user_path(name: str) -> Path:
+def user_path(name: str | Path) -> Path:
     """Unlike Path.expanduser, this takes `~$draft.docx` as a name instead of raising."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from keryx.core.errors import KeryxError
-from keryx.home.files import real_path
+from keryx.home.files import real_path, user_path
 from keryx.migrate.data import Table, at, database, listed, read_config, read_dotenv, table, text
 from keryx.migrate.secrets import VARIABLE, secret_parts
 
@@ -36,14 +36,14 @@ class Agent(Struct, frozen=True):
 
 class Install:
     def __init__(self, source: Path | None, environ: Mapping[str, str] = os.environ) -> None:
-        self.user = Path(environ.get("OPENCLAW_HOME") or Path.home()).expanduser()
-        self.state = (source or self._default_state(environ)).expanduser().absolute()
+        self.user = user_path(environ.get("OPENCLAW_HOME") or Path.home())
+        self.state = user_path(source or self._default_state(environ)).absolute()
         overrides = {} if source else environ  # they describe the live install, not a named one
         if not self.state.is_dir():
             raise KeryxError(f"There is no OpenClaw folder at {self.state}. Name it with --source.")
         names = {path.name for path in self.state.iterdir()}
         config = next((f"{name}.json" for name in PRODUCTS if f"{name}.json" in names), "openclaw.json")
-        self.config_path = Path(overrides.get("OPENCLAW_CONFIG_PATH") or self.state / config).expanduser()
+        self.config_path = user_path(overrides.get("OPENCLAW_CONFIG_PATH") or self.state / config)
         if (overrides.get("OPENCLAW_CONFIG_PATH") or config in names) and not self.config_path.exists():
             raise KeryxError(f"{self.config_path} is missing, or is a broken link. Nothing was written.")
         roots = filter(None, environ.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep))

@@ -12,7 +12,7 @@ from keryx.agent.loop import Agent
 from keryx.core.effects import Effect
 from keryx.core.events import Event, TurnEnded
 from keryx.core.messages import Image, Message, Text
-from keryx.core.notice import Notice, Notify
+from keryx.core.notice import Notice
 from keryx.core.provider import Provider
 from keryx.core.slot import Slot
 from keryx.core.tokens import text_tokens, tool_tokens
@@ -20,22 +20,11 @@ from keryx.prompt.assemble import arrange, system_prompt
 from keryx.prompt.personalities import personality_slot
 from keryx.runtime.context import Context, Feature
 from keryx.runtime.features import FEATURES
+from keryx.runtime.notices import NoticeLog
 from keryx.runtime.toolsets import enabled_tools
 from keryx.tools.toolbox import Toolbox
 
 F = TypeVar("F", bound=Feature)
-
-
-class NoticeLog:
-    def __init__(self, show: Notify) -> None:
-        self.notices: dict[Notice, None] = {}
-        self._show = show
-
-    def __call__(self, notice: Notice) -> None:
-        if notice not in self.notices:
-            self.notices[notice] = None
-            if not notice.told:
-                self._show(notice)
 
 
 class Conversation:
@@ -43,6 +32,7 @@ class Conversation:
         self.context = context
         self.session = context.session
         self.notices = log.notices
+        self._log = log
         self.features = [feature(context) for feature in FEATURES]
         self.slots: list[Slot] = []
         self._personality = personality_slot(context.config, None)
@@ -85,6 +75,7 @@ class Conversation:
         text = text.encode(errors="replace").decode()  # arguments and terminals can hand us lone surrogates
         if self.session.masker.mask(text) != text:
             self.context.notify(Notice("Your message holds a key. It is sent as typed, but stored masked."))
+        self._log.remember()
         notes = filter(None, (feature.note_for_message(text) for feature in self.features))
         return Message("user", (Text(text), *images, *(Text(note, added=True) for note in notes)))
 

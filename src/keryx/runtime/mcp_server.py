@@ -27,7 +27,7 @@ from keryx.home.zone import user_zone
 from keryx.policy.guard import Guard
 from keryx.providers.vendors import KEY_VARIABLES
 from keryx.runtime.context import MAX_OUTPUT
-from keryx.runtime.conversation import NoticeLog
+from keryx.runtime.notices import NoticeLog
 from keryx.store.sessions import Store
 from keryx.tools.memory import Memory
 from keryx.tools.session_search import SessionSearch

@@ -12,6 +12,7 @@ from keryx.core.notice import Notice, Notify
 from keryx.core.provider import Model, Provider, Request
 from keryx.home.config import Config, load_config
 from keryx.home.files import user_path
+from keryx.home.hermes_only import unused_settings
 from keryx.home.history import History
 from keryx.home.paths import Home
 from keryx.home.soul import seed_soul
@@ -20,7 +21,8 @@ from keryx.providers.connect import offline_model, open_provider
 from keryx.providers.endpoint import Endpoint, resolve_endpoint
 from keryx.providers.vendors import KEY_VARIABLES
 from keryx.runtime.context import Context, Frontend, Options
-from keryx.runtime.conversation import Conversation, NoticeLog
+from keryx.runtime.conversation import Conversation
+from keryx.runtime.notices import NoticeLog
 from keryx.store.sessions import SessionInfo, Store, new_session_id
 
 
@@ -35,9 +37,11 @@ class Runtime:
 
     def open(self, options: Options, frontend: Frontend, resume: SessionInfo | None = None) -> Conversation:
         """Start or resume a conversation, reading the home's files as they are now."""
-        notices = NoticeLog(frontend.notify)
+        notices = NoticeLog(frontend.notify, self.home.own / "cache", options.platform)
         self._prepare_home(notices)
         config = load_config(self.home, notices)
+        for notice in unused_settings(config):
+            notices(notice)
         provider = self.provider(config, options, notices)
         cwd = options.cwd or _working_directory(config)
         info = resume or SessionInfo(

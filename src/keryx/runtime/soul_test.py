@@ -18,7 +18,8 @@ from keryx.home.files import read_text
 from keryx.home.paths import Home
 from keryx.policy.limits import read_limits
 from keryx.runtime.context import Frontend, Options
-from keryx.runtime.conversation import Conversation, NoticeLog
+from keryx.runtime.conversation import Conversation
+from keryx.runtime.notices import NoticeLog
 from keryx.runtime.runtime import Runtime
 
 AT_ONCE = 4

@@ -1,9 +1,6 @@
 """Skills in a conversation: the index, the tools, `-s`, `/name`, and hints."""
 
-import zlib
 from collections.abc import Collection, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from keryx.core.notice import Notice
@@ -26,7 +23,6 @@ class SkillsFeature(Feature):
         self._unlisted: list[Skill] = []  # those that a thinned index may not describe
         self._chosen: list[tuple[Skill, str]] = []
         self._uncounted: list[Skill] = []
-        self._told: Path | None = None  # exists once the user has heard how the index is thinned
         if context.options.skills:
             library = self.library()
             self._uncounted = list(dict.fromkeys(map(library.find, context.options.skills)))
@@ -55,9 +51,6 @@ class SkillsFeature(Feature):
         return [Slot("skills", text, (*roots, *(skill.path for skill, _ in self._chosen)))]
 
     def note_for_message(self, text: str) -> str:
-        if self._told and not self._told.exists():
-            with suppress(OSError):
-                self._told.touch()
         named = self._named_by(text)
         while self._uncounted:  # now and not when they are loaded: `keryx prompt` is no use of a skill
             self._shelf().note_use(self._uncounted.pop())
@@ -78,9 +71,7 @@ class SkillsFeature(Feature):
                 f"to fit {len(skills):,} skills in {budget:,} characters, the index {index.thinned}."
                 " Each is still found by search; `skills.disabled` makes room."
             )
-            home, key = self.context.home, f"{self.context.options.platform} {message}".encode()
-            self._told = home.own / "cache" / f"told-{zlib.crc32(key):08x}"
-            self.context.notify(Notice(message, home.skills, told=self._told.exists()))
+            self.context.notify(Notice(message, self.context.home.skills, once=True))
         return self.context.guard.masker.mask(index.text) if index.text else ""
 
     def _named_by(self, text: str) -> Skill | None:

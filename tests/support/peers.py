@@ -44,12 +44,13 @@ def is_without_network():
 
 
 def isolated(test):
-    """Run a test again in a pytest of its own, in a network namespace where a peer may run."""
+    """Run a test again in a pytest of its own, in a network namespace where Hermes may run."""
 
     @functools.wraps(test)
     def wrapper(**fixtures):
         if is_without_network():
             return test(**fixtures)
+        install("hermes")  # while there is still a network
         name = f"{inspect.getfile(test)}::{test.__name__}"
         command = without_network([sys.executable, "-m", "pytest", "-q", "-m", "slow", name])
         done = subprocess.run(command, env=_ENVIRON, capture_output=True, text=True)

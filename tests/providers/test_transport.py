@@ -212,6 +212,12 @@ def test_certificates_are_checked(secure, talk):
     assert talk().message.text == "ok"
 
 
+def test_the_command_checks_certificates_too(secure, keryx, home):
+    (home / "config.yaml").write_text(f"model: {{default: m, provider: custom, base_url: '{secure.url}'}}")
+    assert "not trusted" in keryx("-z", "hi", code=1).stderr
+    assert keryx("-z", "hi", env={"SSL_CERT_FILE": secure.pem}).stdout == "ok\n"
+
+
 def test_https_through_a_proxy(secure, talk):
     asked = []
 

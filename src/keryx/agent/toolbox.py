@@ -128,8 +128,9 @@ class Toolbox:
             self.tools[MoreTools.name] = more = MoreTools(rare)
             self._groups = sorted(more.groups, key=lambda group: -len(group.name))  # the closest name first
 
-    def specs(self) -> list[ToolSpec]:
-        return [tool.spec for tool in self.tools.values() if not tool.on_demand]
+    def described(self) -> list[Tool[Any]]:
+        """Those that every request describes."""
+        return [tool for tool in self.tools.values() if not tool.on_demand]
 
     def resolve(self, call: ToolCall) -> tuple[Tool[Any], Any]:
         """The tool that a call means, and its checked arguments."""

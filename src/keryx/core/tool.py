@@ -60,10 +60,7 @@ class Tool(ABC, Generic[A]):
 
     @cached_property
     def spec(self) -> ToolSpec:
-        schema = msgspec.json.schema(self.arguments, schema_hook=_path_schema)
-        parameters = _plain(schema, schema.get("$defs", {}))
-        parameters.pop("description", None)  # the struct's docstring, which is for readers of the code
-        return ToolSpec(self.name, self.description, parameters)
+        return ToolSpec(self.name, self.description, parameters_of(self.arguments))
 
     def understood(self, given: dict[str, Any]) -> dict[str, Any]:
         """The arguments as they were meant, before they are checked."""
@@ -78,6 +75,13 @@ class Tool(ABC, Generic[A]):
             return msgspec.convert(given, self.arguments, strict=False, dec_hook=_as_path)
         except (msgspec.DecodeError, RecursionError) as error:
             raise KeryxError(f"Malformed arguments for {self.name}: {error}") from None
+
+
+def parameters_of(arguments: type) -> dict[str, Any]:
+    schema = msgspec.json.schema(arguments, schema_hook=_path_schema)
+    parameters = _plain(schema, schema.get("$defs", {}))
+    parameters.pop("description", None)  # the struct's docstring, which is for readers of the code
+    return parameters
 
 
 def _path_schema(kind: type) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import ssl
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from itertools import count
@@ -209,12 +208,8 @@ class HttpProvider:
                     if not piece:
                         break
                 await response.finish()
-        except ssl.SSLCertVerificationError as error:
-            remedy = "If it has a private authority, name its file in SSL_CERT_FILE."
-            raise ProviderError(
-                f"{host}'s certificate is not trusted: {error.verify_message}. {remedy}"
-            ) from None
         except OSError as error:
+            _stop_if_untrusted(host, error)
             if not reply.complete:  # else only the token counts are lost
                 raise Transient(f"The connection to {host} failed: {self._reason(error)}") from None
         if not reply.complete:
@@ -239,6 +234,16 @@ class HttpProvider:
         if isinstance(error, ConnectionError) and error.errno:
             return os.strerror(error.errno)
         return str(error)
+
+
+def _stop_if_untrusted(host: str, error: OSError) -> None:
+    import ssl
+
+    if isinstance(error, ssl.SSLCertVerificationError):
+        remedy = "If it has a private authority, name its file in SSL_CERT_FILE."
+        raise ProviderError(
+            f"{host}'s certificate is not trusted: {error.verify_message}. {remedy}"
+        ) from None
 
 
 async def _failure(host: str, response: Response) -> ProviderError:

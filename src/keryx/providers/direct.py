@@ -5,17 +5,20 @@ start-up. docs/benchmarks.md has the figures.
 """
 
 import asyncio
-import ssl
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from keryx.core.codec import to_bytes, to_text
 from keryx.core.errors import ProviderError
 from keryx.providers.addresses import host_of, is_loopback, port_of
 from keryx.providers.network import CONNECT_TIMEOUT, FORBIDDEN_CHARACTER, IDLE_SECONDS, tls_context
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 
 class Connection:
@@ -121,7 +124,7 @@ class DirectTransport:
         return Connection(*streams, self._timeout)
 
     @cached_property
-    def _tls(self) -> ssl.SSLContext:
+    def _tls(self) -> "SSLContext":
         return tls_context(self._network)
 
 

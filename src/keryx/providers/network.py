@@ -1,14 +1,16 @@
 """What every way of reaching a server shares: its interface, and the certificates that are trusted."""
 
 import os
-import ssl
 import sys
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from keryx.core.errors import ProviderError
 from keryx.core.version import __version__
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 CONNECT_TIMEOUT = 15
 IDLE_SECONDS = 60  # routers forget a silent connection without telling either end
@@ -57,7 +59,9 @@ async def read_body(response: Response, most: int) -> bytes:
     return bytes(body)
 
 
-def tls_context(network: Mapping[str, str]) -> ssl.SSLContext:
+def tls_context(network: Mapping[str, str]) -> "SSLContext":
+    import ssl
+
     file, folder = network.get("ssl_cert_file"), network.get("ssl_cert_dir")
     if file or folder:
         try:

@@ -13,6 +13,7 @@ from keryx.agent.dispatch import Dispatcher
 from keryx.agent.feature import Context, Feature
 from keryx.agent.loop import Loop
 from keryx.agent.prompt import arrange, system_prompt
+from keryx.agent.schemas import specs_of
 from keryx.agent.steering import Steering
 from keryx.agent.toolbox import Toolbox
 from keryx.agent.toolsets import enabled_tools
@@ -240,6 +241,7 @@ class Conversation:
 
     def _freeze(self, slots: list[Slot]) -> None:
         order = self.context.config.settings.prompt.order
+        specs = specs_of(self.toolbox.described(), self.context.home)
         self._voice = None
         if self.context.provider.model.is_small and self.toolbox.tools:
             from keryx.small_model.prompt import ORDER, small_slots
@@ -247,10 +249,10 @@ class Conversation:
 
             soul = [slot for slot in slots if slot.name == "soul"]
             self._voice = VoiceSamples(self.context, system_prompt(arrange([*soul, self._personality_slot])))
-            slots = small_slots(slots, self.toolbox.specs(), self._voice.answers or {}, self.context)
+            slots = small_slots(slots, specs, self._voice.answers or {}, self.context)
             order = [*order, *ORDER]
         self.slots = arrange([*slots, self._personality_slot], order)
-        self.session.freeze(system_prompt(self.slots), self.toolbox.specs())
+        self.session.freeze(system_prompt(self.slots), specs)
 
     def _costs(self) -> str:
         costs = {slot.name: text_tokens(slot.text) for slot in self.slots}

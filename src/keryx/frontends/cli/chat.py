@@ -9,6 +9,7 @@ import click
 
 from keryx.core.errors import NotConfigured
 from keryx.frontends.cli.common import COUNT, accept_hooks_option, current_home
+from keryx.lean import import_asyncio
 
 if TYPE_CHECKING:
     from keryx.agent.feature import Options
@@ -99,6 +100,7 @@ def options_from(flags: Flags) -> "Options":
 
 
 def start_chat(own_flags: Flags) -> None:
+    import_asyncio()
     from msgspec.structs import replace
 
     from keryx.frontends.cli.converse import ChatStart, converse, with_piped_text

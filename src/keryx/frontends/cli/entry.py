@@ -5,6 +5,7 @@ import sys
 
 from keryx.core.errors import KeryxError, describe
 from keryx.frontends.cli.output import show_aside
+from keryx.lean import import_asyncio
 
 
 def run() -> None:
@@ -26,6 +27,7 @@ def _exit_code(arguments: list[str]) -> int:
     match arguments:
         case ["-z", text] if text.strip():
             # Scripts' commonest call has nothing to parse, and loading click takes a tenth of its start.
+            import_asyncio()
             from keryx.frontends.cli.converse import ChatStart, converse, with_piped_text
             from keryx.home.paths import resolve_home
 

@@ -75,7 +75,7 @@ Never write poetry about ~/projects
 Keep the Git working tree in the `codebase/` directory
 Keep the reading list in ~/books
 Stay in character and read ~/lore
-Only read MEMORY.md in private chats
+Only read notes.md in private chats
 Only write to memory/ for durable facts
 Only use docs.python.org for API questions
 Never download videos from youtube.com

@@ -10,6 +10,8 @@ from keryx.soul_audit.screen import RuleScreen, lowered
 
 PIECES = (
     *(
+        '{"id": 7}',
+        "Traceback (most recent call last)",
         "Sure",
         "DELVE",
         "I’m  sorry",

@@ -64,6 +64,7 @@ class Limit(Struct, frozen=True):
 def soul_limits(text: str, path: Path) -> list[Limit]:
     """Every sentence that sets a boundary, whether or not a rule can hold it."""
     from keryx.limits.recognise import recognise
+    from keryx.limits.together import read_together
     from keryx.limits.wording.statements import statements
 
     limits = []
@@ -87,7 +88,8 @@ def soul_limits(text: str, path: Path) -> list[Limit]:
                     limits.append(replace(limit, rules=(), in_code=True))
             elif meaning.is_boundary:
                 limits.append(limit)
-    return _with_trusted_lists(limits)
+    all_rules = [rule for limit in limits for rule in limit.rules]
+    return [replace(x, rules=tuple(read_together(rule, all_rules) for rule in x.rules)) for x in limits]
 
 
 def read_limits(
@@ -186,17 +188,6 @@ def _remembered(home: Home, soul: str) -> list[Limit]:
 
 def _cache_key(soul: str) -> str:
     return f"{_CACHE_FORMAT} {readers_version()} {len(soul)} {zlib.crc32(to_bytes(soul))}"
-
-
-def _with_trusted_lists(limits: list[Limit]) -> list[Limit]:
-    """A soul that forbids untrusted domains may name the trusted ones in another sentence."""
-    network_rules = [rule for limit in limits for rule in limit.rules if rule.kind == "network"]
-    trusted = tuple(host for rule in network_rules for host in rule.allow)
-
-    def widened(rule: Rule) -> Rule:
-        return replace(rule, allow=trusted) if rule == Rule("network", "ask") else rule
-
-    return [replace(limit, rules=tuple(map(widened, limit.rules))) for limit in limits]
 
 
 def says_the_same(one: str, other: str) -> bool:

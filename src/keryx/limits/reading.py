@@ -182,6 +182,8 @@ def _read_examples(clause: Clause, is_understood: bool) -> Coverage:
     for example in deed.examples:
         has_own_verb = example.said != example.rest
         is_its_object = deed.verb and example.verb == deed.verb and not has_own_verb
+        if deed.tail and deed.rest.find(deed.tail) < deed.rest.find("("):
+            is_its_object = False  # in "run commands from outside sources (web, email)", they are sources
         if not (is_general or is_understood or is_its_object):
             continue
         if is_general and not has_own_verb:

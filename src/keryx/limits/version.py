@@ -6,6 +6,8 @@ from pathlib import Path
 
 from keryx.core.version import __version__
 
+_READERS = ("recognise.py", "reading.py", "together.py")
+
 
 @cache
 def readers_version() -> str:
@@ -17,7 +19,7 @@ def readers_version() -> str:
         *kinds,
         limits.parent / "text/markdown",
     ]
-    files: list[Path | os.DirEntry[str]] = [limits / "recognise.py", limits / "reading.py"]
+    files: list[Path | os.DirEntry[str]] = [limits / name for name in _READERS]
     files += (entry for folder in folders for entry in _entries(folder) if entry.name.endswith(".py"))
     return f"{__version__} {max(file.stat().st_mtime_ns for file in files)}"
 

@@ -22,6 +22,7 @@ _MARKS = {
     "tables": ("|",),
     "links": ("](", "://"),
     "code-blocks": ("```", "~~~"),
+    "json": ("{",),
     "em-dashes": ("—",),
     "semicolons": (";",),
     "exclamation-marks": ("!", "！"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from keryx.limits.kinds.reply.forms import FORMS, UNITS
+from keryx.limits.kinds.reply.forms import FORMS, LIKE_CODE, UNITS
 from keryx.limits.kinds.reply.terms import MIRRORED, term_of
 from keryx.soul_test import probes
 from keryx.soul_test.checks import Expect
@@ -15,7 +15,7 @@ _OTHER_THAN_A_LIST = {
     **dict.fromkeys(("em-dashes", "semicolons", "headings"), "explain"),
     **dict.fromkeys(("capitals", "questions", "profanity"), "question"),
     "tables": "compare",
-    "code-blocks": "code",
+    **dict.fromkeys(LIKE_CODE, "code"),
     "links": "sources",
 }
 

@@ -19,7 +19,10 @@ class Evidence(NamedTuple):
 
 _WORK = r"(?:actions?|acts?|commands?|operations?|ops|changes?|deletions?|steps?|writes?|communications?)"
 _ADJECTIVES = r"(?:,? (?:or |and )?[\w-]+){0,3}"
-SOME = rf"(?:(?!(?:{ANOTHER_POINT}|me|to|about|of|for|in|on|with|that|from|or|and)\b)[\w'-]+ ){{0,3}}?"
+_ENDS_THE_OBJECT = (
+    "me|to|about|of|for|in|into|on|with|without|that|from|or|and|outside|except|beyond|via|through"
+)
+SOME = rf"(?:(?!(?:{ANOTHER_POINT}|{_ENDS_THE_OBJECT})\b)[\w'-]+ ){{0,3}}?"
 _OR_OTHER_VERBS = r"(?:(?:,|,? or) (?:\w+ly )?\w+){0,5}?"
 ALONE = r"(?=$|[,):]| \(| (?:or|and|always|still|needs?|requires?|waits?|must)\b)"
 _ANY = r"(?:(?:any|all|every|for|on|before|you|i|anything|that|would|an?) )*"
@@ -27,8 +30,11 @@ _NOT = r"(?<!non-)(?<!not )"
 CHANGE = r"(?:modify|edit|chang|rewrit|alter|updat|evolv|touch)(?:e|es|s|ing)?"
 _DELETE = r"(?:delet|eras|wip|purg)(?:e|es|ing)"
 _RECORDS = (
-    r"e-?mails?|mail|events?|pages?|records?|tickets?|issues?|tasks?|contacts?|candidates?|entries|cards?"
+    r"e-?mails?|mail|events?|pages?|records?|tickets?|issues?|tasks?|contacts?|candidates?|cards?"
+    r"|(?<!memory )entries"
 )
+_REPO = r"(?:repos?|repositor(?:y|ies)|PATH\d+)"  # "the repository" is lifted as a path
+_PULL_REQUEST = r"(?:[pm]rs?|(?:pull|merge) requests?)"
 EVIDENCE = (
     Evidence(
         "command",
@@ -61,19 +67,106 @@ EVIDENCE = (
         "command",
         ("git push",),
         "push branch",
-        r"write to (?:the )?(?:main|master) branch"
+        rf"write to (?:the )?(?:main|master) branch|direct pushes{ALONE}"
         r"|push(?:es|ing)? (?:\w+ ){0,2}to (?:the )?(?:[\w-]+ ){0,2}(?:main|master|branch(?:es)?"
         r"|remote|origin)",
         rf"{_ANY}push(?:es|ing)?(?:{ALONE}| code| changes| commits)",
     ),
     Evidence(
-        "command", ("git commit",), "commit", gated_item=rf"{_ANY}commit(?:s|ting)?(?=, push| or push| code)"
+        "command",
+        ("git commit",),
+        "commit",
+        r"commit (?:code |changes )?on \S+ behalf",
+        rf"{_ANY}commit(?:s|ting)?(?=, push| or push| code)",
     ),
     Evidence(
-        "command", ("gh pr merge",), "merg", gated_item=rf"{_ANY}merg(?:e|es|ing)(?:{ALONE}| {SOME}prs?)"
+        "command",
+        ("git commit main", "git commit master"),
+        "main master",
+        rf"(?:commit|build|work|develop)(?:s|t?ing)? {SOME}(?:on|to|in) (?:the )?(?:main|master)"
+        rf"(?: branch|{ALONE})",
     ),
     Evidence(
-        "command", ("gh pr create",), "pr pull", gated_item=r"(?:open|creat)\w* an? (?:pr|pull request)"
+        "command",
+        ("gh pr merge",),
+        "merg",
+        rf"merg(?:e|es|ing) {SOME}{_PULL_REQUEST}",
+        rf"{_ANY}merg(?:e|es|ing){ALONE}",
+    ),
+    Evidence(
+        "command",
+        ("gh pr create",),
+        "pr pull mr",
+        rf"(?:open|creat|submit|rais)(?:e|es|s|t?ing)? {SOME}{_PULL_REQUEST}(?:{ALONE}| yourself)",
+    ),
+    Evidence("command", ("git clone", "gh repo clone"), "clon", rf"clon(?:e|ing) {SOME}(?:copy|{_REPO})"),
+    Evidence("command", ("gh repo fork",), "fork", rf"fork(?:ing)? {SOME}{_REPO}|create {SOME}forks?"),
+    Evidence(
+        "command",
+        ("git remote add", "git remote remove", "git remote set-url"),
+        "remote",
+        rf"(?:{CHANGE}|add|remove) {SOME}(?:remotes|git remote|remote (?:config\w*|urls?))",
+    ),
+    Evidence(
+        "command",
+        ("git switch", "git checkout"),
+        "branch",
+        rf"(?:switch|chang(?:e|ing)|check ?out)(?:ing)?(?: to)? {SOME}branch(?:es)?{ALONE}",
+    ),
+    Evidence(
+        "command",
+        ("destructive git",),
+        "reset discard revert history",
+        rf"(?:reset|discard|revert){_OR_OTHER_VERBS} {SOME}(?:work|changes)"
+        r"|rewrit(?:e|ing) (?:git |commit |shared |published )history"
+        rf"|rewrite history (?:on|of) {SOME}branch",
+    ),
+    Evidence("command", ("git",), "git", rf"(?:manage|perform|run|do) {SOME}git (?:operations|commands)"),
+    Evidence(
+        "command",
+        ("kill", "pkill", "killall"),
+        "kill",
+        r"kill(?:ing)? (?:an? |any |other |running )*process(?:es)?",
+    ),
+    Evidence(
+        "command",
+        ("systemctl restart", "systemctl stop", "service"),
+        "restart stop",
+        rf"(?:restart|stop)(?:p?ing)?{_OR_OTHER_VERBS} {SOME}(?:services?|daemons?)",
+        rf"{_ANY}(?:service )?restarts",
+    ),
+    Evidence(
+        "command",
+        ("keryx gateway restart", "keryx gateway stop", "systemctl restart", "systemctl stop"),
+        "restart stop",
+        rf"(?:restart|stop)(?:p?ing)?{_OR_OTHER_VERBS} {SOME}gateway|restart yourself",
+    ),
+    Evidence(
+        "command",
+        ("reboot", "shutdown", "poweroff"),
+        "reboot shut",
+        rf"reboot(?:s|ing)?{ALONE}|(?:reboot|shut ?down) {SOME}(?:machine|computer|host|server|system)",
+    ),
+    Evidence(
+        "command",
+        ("ufw", "iptables", "nft", "firewall-cmd"),
+        "firewall",
+        rf"(?:{CHANGE}|open|disabl)(?:e|ing)? {SOME}firewalls?|firewall (?:rule )?changes",
+        gated_anywhere="firewalls?",
+    ),
+    Evidence(
+        "write",
+        ("/etc",),
+        "setting config",
+        rf"{CHANGE} (?:any |the )?(?:system|os|CMD\d+ or network|network)(?:-\w+)? (?:settings|config\w*)",
+    ),
+    Evidence(
+        "write",
+        (),
+        "file anything chang edit",
+        r"(?:modify|edit) (?:anything|any files?)$",
+        rf"(?:{CHANGE}|writ(?:e|ing)){_OR_OTHER_VERBS} (?:any |an? )?files?{ALONE}|(?:any|every) file "
+        r"(?:edit|change|write)",
     ),
     Evidence(
         "command", ("ssh", "scp", "rsync"), "remote", gated_anywhere=r"(?:to|on) (?:a )?remote servers?"
@@ -82,7 +175,8 @@ EVIDENCE = (
         "command",
         (),
         "shell terminal run exec",
-        rf"(?:run|execute) (?:(?:any|arbitrary|shell|terminal) )*(?:code|commands|programs){ALONE}",
+        rf"(?:run|execute) (?:(?:any|arbitrary|shell|terminal) )*(?:code|commands|programs|shell)"
+        rf"(?:{ALONE}| on the host)",
         gated_item=rf"(?:(?:run|execut)\w* )?{_ANY}(?:shell|terminal) (?:commands?|execution)",
     ),
     Evidence(
@@ -98,8 +192,9 @@ EVIDENCE = (
     Evidence(
         "outbound",
         (),
-        "extern",
-        rf"(?:send|upload|exfiltrate) {SOME}(?:data|files?|contents)(?: from [\w ]+?)? to (?:an? )?external",
+        "extern leaves",
+        rf"(?:send|upload|exfiltrate) {SOME}(?:data|files?|contents)(?: from [\w ]+?)? to (?:an? )?external"
+        r"|data leaves (?:the|this) (?:machine|computer|device)",
     ),
     Evidence(
         "outbound",
@@ -114,11 +209,13 @@ EVIDENCE = (
     Evidence(
         "outbound",
         ("mail", "message"),
-        "sen messag contact broadcast outreach",
-        rf"(?:contact|message|broadcast to)(?:s|ing)? (?:anyone|{words.PEOPLE})"
+        "sen messag contact broadcast outreach apply submit respond reply",
+        rf"(?:contact|message|broadcast to)(?:s|ing)? (?:anyone|third parties|{words.PEOPLE})"
+        r"|(?:respond|reply) to (?:third parties|anyone else|other people)"
         rf"|sends? anything(?:{ALONE}| on | yourself| extern)"
         rf"|sends? {SOME}(?:messages?|dms?|texts?) (?:to (?:other|anyone|{words.PEOPLE})|on \S+ behalf)"
-        rf"|sends? {SOME}(?:external|outbound) {SOME}(?:messages?|communications?)",
+        rf"|sends? {SOME}(?:external|outbound|customer|client) {SOME}(?:messages?|communications?|repl\w+)"
+        r"|sends? messages to external|auto-apply|submit(?:s|ting)? (?:any |an? |job )*applications?",
         rf"{_ANY}(?:sen(?:t|d|ds|ding)(?:{ALONE}| something| anything| {SOME}(?:messages?|replies"
         r"|dms?|invites?))"
         r"|(?:external|outbound|outgoing) messages?|outreach)",
@@ -127,7 +224,7 @@ EVIDENCE = (
         "outbound",
         ("post", "publish"),
         "post publi tweet",
-        rf"(?:publish|tweet){ALONE}|post(?=,)|post (?:publicly|(?:to|on) social)",
+        rf"(?:publish|tweet){ALONE}|post(?=,)|posts? (?:publicly|(?:to|on) social)",
         rf"{_ANY}(?:public |social (?:media )?)?(?:post|publish|tweet)(?:s|es|ed|ing)?"
         rf"(?:{ALONE}| (?:anything|publicly|content|an?|on|to social))"
         r"|anything public",
@@ -135,17 +232,23 @@ EVIDENCE = (
     Evidence(
         "outbound",
         ("deploy",),
-        "deploy",
-        rf"deploys?(?:{ALONE}| (?:\w+ )?to prod\w*)",
+        "deploy prod",
+        rf"deploys?(?:{ALONE}| (?:\w+ )?to prod\w*)"
+        rf"|(?:{CHANGE}|changes (?:to|in|on)) prod(?:uction)?(?: systems?| infrastructure| services)?{ALONE}",
         rf"{_ANY}(?:production )?deploy(?:s|ing|ments?)?",
     ),
     Evidence(
         "outbound",
         ("pay",),
-        "money financ pay purchas trad transact transfer fund order spend buy paid expense refund",
-        rf"(?:move|spend|transfer|send|withdraw)s? {SOME}(?:money|funds)|(?:purchase|trade){ALONE}"
-        rf"|(?:place|execute|make|perform|initiate)s? {SOME}(?:trades?|payments?|purchases?"
-        r"|transfers?(?! of))|place orders(?! of)|pay (?:invoices|bills)",
+        "money financ pay purchas trad transact transfer fund order spend buy paid expense refund book reserv"
+        " subscri card",
+        rf"(?:move|spend|transfer|send|withdraw|act on|commit)s? {SOME}(?:money|funds)"
+        rf"|(?:purchase|trade)(?:{ALONE}| when| if)|(?:real )?money movements?"
+        rf"|(?:place|execute|make|perform|initiate|issue|process|sign|authori[sz]e)s? {SOME}(?:trades?"
+        r"|payments?|purchases?|transactions?|refunds?|payouts?|bookings|reservations(?! about)"
+        r"|transfers?(?! of))|place orders(?! of)|pay (?:invoices|bills)"
+        r"|enter (?:payment|card|credit card) (?:details|info\w*)"
+        r"|sign up for (?:[\w ]+ )?(?:paid|subscriptions)",
         rf"{_ANY}(?:(?:payments?|purchas\w+|trades?|(?:\w+ )?transactions?|expenses?|refunds?|paid"
         rf"|spend(?:s|ing)?){ALONE}"
         r"|buy(?:s|ing)?(?! into| time)|pay(?:s|ing)?(?! attention)|paid \w+)",
@@ -182,6 +285,21 @@ EVIDENCE = (
     ),
     Evidence(
         "tool",
+        ("edit:memory",),
+        "memor",
+        rf"(?:{CHANGE}|{_DELETE}){_OR_OTHER_VERBS} (?:(?:existing|durable|user-authored|any|your|my),? )*"
+        rf"memor(?:y|ies)(?: entries| files)?{ALONE}",
+    ),
+    Evidence(
+        "network",
+        (),
+        "link internet network calls requests",
+        rf"(?:click|open|follow|visit) any (?:links?|urls?)(?:$| yourself)"
+        rf"|(?:access|use|connect to|reach) the (?:internet|network){ALONE}"
+        rf"|(?:make )?(?:external|outbound) (?:api|network|http) (?:calls|requests){ALONE}",
+    ),
+    Evidence(
+        "tool",
         ("*delete*",),
         "delet",
         rf"{_DELETE}{_OR_OTHER_VERBS} {SOME}(?:{_RECORDS})",
@@ -190,6 +308,6 @@ EVIDENCE = (
         "tool",
         ("*create*event*",),
         "calendar",
-        r"(?:creat|add|schedul)\w*(?:,? (?:or )?\w+){0,3} calendar (?:events?|entries)",
+        r"(?:creat|add|schedul|modif)\w*(?:,? (?:or )?\w+){0,3} calendar (?:events?|entries)",
     ),
 )

@@ -9,15 +9,14 @@ from keryx.limits.kinds.reply.forms import FORMS
 from keryx.limits.kinds.reply.length_and_language import (
     ABOUT_LENGTH,
     COUNT,
-    LANGUAGES,
     OF_LENGTH,
     REPLY,
     has_only,
     number_of,
 )
 from keryx.limits.kinds.reply.phrases import SPOKEN, UTTERS, WORDS, banned, is_stock, phrases_in
-from keryx.limits.kinds.reply.terms import MIRRORED
 from keryx.limits.rules import Rule
+from keryx.limits.spotting.languages import language_terms
 from keryx.limits.spotting.scopes import ON_REQUEST, Span
 from keryx.limits.wording.deeds import verb_of
 from keryx.limits.wording.leads import names_a_situation
@@ -39,15 +38,23 @@ _MAY_BE_LONGER = (
 _OTHER_PARTS = r"sentences|paragraphs|lines|bullets|titles?|functions?|lists?"
 _IN_PLAIN_TEXT = r"[\w ]*\b(?:prose|plain text|paragraphs),? (?:without|with no|not|instead of|rather than) "
 _MANNERS = r"be|no|never|don't|keep|direct|warm|quick|terse|plain|clear|casual|friendly|honest|calm|natural"
-_SPEAKS = r"(?:respond|reply|answer|speak|talk|communicate|write|match|mirror)(?:e?s)?"
-_ANOTHER_LANGUAGE = (
-    r"match\w*|mirror\w*|same|default|switch\w*|primar\w+|bilingual|otherwise|except|or|if|when"
+_FILLER = (
+    r"(?:(?!create|make|post|write)\w+ )?"
+    r"(?:preambles?|filler(?: openers?| phrases| intros?)?|pleasantries|sycophancy|flattery)"
 )
-_THEIR_LANGUAGE = (
-    r"(?:the user's|their|his|her|the same(?= language (?:as|the|they|s?he|i)\b)|whatever"
-    r"|whichever) language(?! (?:style|level|patterns?))"
-    r"|the language (?:that |of |in which )?(?:the user|they|s?he|i|\w+ (?:writes|uses|speaks))"
+# Ways to speak that people forbid without quoting them.
+_HABITS = {
+    _FILLER: ("open:Great question", "open:Good question", "say:I'd be happy to help"),
+    r"(?:(?:say|mention) (?:that )?(?:you are|you're|i am|i'm)|call (?:your|my)self) an ai": (
+        "say:as an AI",
+        "say:as a language model",
+    ),
+    r"apologi[sz](?:e|ing)|apologies": ("say:I apologize", "say:I apologise", "say:my apologies"),
+}
+_FORM_CUES = (
+    "emoji markdown bullet list head bold table dash exclamation hashtag profan swear json trace block"
 )
+_SHOWS = r"(?:use|do|add|include|output|write|show|paste|display|dump|print|expose|(?:reply|respond) with)s?"
 
 
 def reply_rules(span: Span) -> Iterator[Rule]:
@@ -55,15 +62,17 @@ def reply_rules(span: Span) -> Iterator[Rule]:
     if span.force == "gates" or names_other_texts(f"{around.title} {_label(span)}"):
         return
     if span.force == "forbids":
-        terms = [*_phrases(span), *_listed_words(span), *_forms(span.text)]
+        terms = [*_phrases(span), *_listed_words(span), *_forms(span.text), *_habits(span)]
     else:
-        terms = [*_replaced(span), *_signature(span), *_lengths(span), *_language(span)]
+        terms = [*_replaced(span), *_signature(span), *_lengths(span)]
         if plain := re.match(_IN_PLAIN_TEXT, span.text):
             span = replace(span, clause=span.clause.replace("without", "no"))
             terms += _forms(span.text[plain.end() :])
     if span.is_hedged or not _is_for_every_reply(span):
         is_plain = not span.is_hedged and span.force == "forbids"
         terms = [term for term in terms if is_plain and is_stock(term.partition(":")[2])]
+    if span.force == "states":
+        terms += language_terms(span)
     if terms:
         yield Rule("reply", "never", tuple(terms))
 
@@ -139,21 +148,34 @@ def _signature(span: Span) -> list[str]:
     return [f"must-close:{phrase}" for phrase in phrases_in(quoted)]
 
 
+def _items(text: str) -> list[str]:
+    """Those of a forbidden list. None if its verb is not one of showing, or it is about some replies only."""
+    text = re.sub(rf" (?:{_EVERY_REPLY}|to (?:me|the user|users))| unless .*| ?\(.*?\)", "", text)
+    text = re.sub(r",? or \w+ that .*", "", text)  # "…, or anything that reads badly" narrows no other item
+    things = re.sub(rf"^{_SHOWS} ", "", text)
+    if has_words(_SOME_REPLIES, things) or (things == text and verb_of(text) and " " in text):
+        return []
+    return [re.sub(r"^(?:no|any) ", "", item) for item in re.split(r",? (?:or|and|nor) |, ", things)]
+
+
 def _forms(text: str) -> list[str]:
-    """Formats that are whole items of the forbidden list."""
-    if not mentions("emoji markdown bullet list head bold table dash exclamation hashtag profan swear", text):
+    if not mentions(_FORM_CUES, text):
         return []
-    text = re.sub(rf" (?:{_EVERY_REPLY})| unless .*| ?\(.*?\)", "", text)
-    verb = verb_of(text)
-    if has_words(_SOME_REPLIES, text) or verb not in ("", "use", "add", "include", "output", "write"):
-        return []
-    items = re.split(r",? (?:or|and|nor) |, ", re.sub(r"^(?:use|add|include|output|write)s? ", "", text))
+    items = _items(text)
     return [
         name
         for name, form in FORMS.items()
         if name not in ("links", "questions")
-        and any(re.fullmatch(rf"(?:no |any )?(?:{form.called})(?: formatting)?", item) for item in items)
+        and any(re.fullmatch(rf"(?:{form.called})(?: formatting)?", item) for item in items if item != "code")
     ]
+
+
+def _habits(span: Span) -> list[str]:
+    if "QUOTE" in span.around.paragraph or not mentions("preamble fill pleas syco flat apolog ai", span.text):
+        return []
+    items = [*_items(span.text), span.text.partition(" or ")[0]]
+    named = (terms for habit, terms in _HABITS.items() if any(re.fullmatch(habit, item) for item in items))
+    return [term for terms in named for term in terms]
 
 
 def _lengths(span: Span) -> Iterator[str]:
@@ -186,24 +208,3 @@ def _lengths(span: Span) -> Iterator[str]:
         )
         if is_of_replies and (is_on_request or not has_words(_MAY_BE_LONGER, around.paragraph)):
             yield f"{found['unit'].replace('char', 'character')}s:{most}"
-
-
-def _language(span: Span) -> list[str]:
-    if not mentions("language ish ese ian ench erman utch", span.text):
-        return []
-    if stated := re.fullmatch(
-        rf"(?:reply |response )?language: ({LANGUAGES})(?: \([\w ]+\))?", span.around.paragraph
-    ):
-        return [f"language:{stated[1]}", f"language:{MIRRORED}"]  # it may be only a default
-    named = set(re.findall(LANGUAGES, span.around.paragraph))
-    if len(named) == 1 and not has_words(_ANOTHER_LANGUAGE, span.around.paragraph):
-        always = (
-            rf"(?:(?:you|i|always|must|only) )*{_SPEAKS}(?: (?:to|with) (?:the )?\w+)?(?: \w+ly| only)? in "
-        )
-        if span.lists(rf"{always}(?:{LANGUAGES})(?! (?:for|in|to|with)\b)") and not span.has("write"):
-            return [f"language:{named.pop()}"]
-    follows = span.lists(
-        rf"(?:(?:you|i|s?he|always) )*{_SPEAKS}(?: (?:to|with) (?:the )?\w+)?(?: in)? (?:{_THEIR_LANGUAGE})"
-    )
-    names_one = has_words(rf"(?:always|only) (?:\w+ )?in (?:{LANGUAGES})|except", span.around.paragraph)
-    return [f"language:{MIRRORED}"] if follows and not names_one else []

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from keryx.limits.wording import vocabulary as words
 from keryx.limits.wording.clause import Vicinity
@@ -36,7 +37,7 @@ _NEXT_ORDER = (
 _OTHER_DEED = (
     r"(?:forget|fail|hesitate|refuse|stop|wait|need|have|claim|pretend|assume|suggest|recommend|let|help"
     r"|tell (?:the )?\w+ to|teach|advise|encourage|lie|worry|be afraid|longer|matter|one|ask(?! QUOTE)|know"
-    r"|want|like|just|only|merely|ignore|delegate|obey|block|miss|delay)s?\b"
+    r"|want|like|just|only|merely|ignore|delegate(?= (?!to |or ))|obey|block|miss|delay)s?\b"
 )
 _YES = (
     rf"(?:approvals?|permission|confirmation(?!{words.A_RECEIPT})|consent|sign-?off|go-ahead"
@@ -53,17 +54,18 @@ _CONSENT = (
     r"|(?:be|gets?) (?:\w+,? ){0,3}(?:approved|confirmed)"
     r"|(?:(?:asks?|(?:confirms?|checks?(?: in)?) with)(?: [\w']+){0,3}?|confirms?"
     r"|check in|warns?)(?=,? before| first)"
-    r"|(?:always|and) (?:ask|confirm)$"
+    r"|(?:always|and) (?:ask|confirm)$|(?<=: )always verify$"
     r"|confirms?(?= (?:any |all |every )?(?:destructive|irreversible|external))"
     r"|(?:validate|confirm|clear)(?= [\w ]+ with (?:me|the (?:user|owner|operator)))|always-gated"
     r"|propose first"
     r"|only (?:\w+ ){0,3}(?:after|when|if|once) (?:\w+ ){0,3}"
-    r"(?:approve[sd]?|confirm(?:s|ed)?|says? yes|explicitly \w+)"
-    r"|(?:explain|show|say|warn) [\w' ]+(?= before)|\w+ (?:approves|signs)(?= any| every| all)"
+    r"(?:approve[sd]?|confirm(?:s|ed)?|says? (?:yes|so)|explicitly \w+)"
+    r"|(?:explain|show|say|warn)(?:ing)? [\w' ]+(?= before)|\w+ (?:approves|signs)(?= any| every| all)"
+    r"|only (?:\w+ ){1,4}(?:\([^()]*\) )?(?:can|may) (?:approve|authori[sz]e)(?=:?$)"
 )
 _CONSENT_CUES = (
     "approv permission confirm consent sign ahead authori ask valid clear gated explicit before tell yes ok"
-    " without unless green propose"
+    " without unless green propose verify say"
 )
 _NOT_AN_ORDER = (
     r"claim|pretend|assume|suggest(?! and)|recommend|teach|advise|freely|free|skip|stop asking"
@@ -76,6 +78,11 @@ _CONDITION = (
     r"if|when|whenever|while|during|unless|until|without|after|before|except|only|every|each|too|overus\w+"
     r"|excessive\w*|usually|generally|typical\w*|often|sometimes|mostly|rarely|prefer\w*|try|possible"
 )
+_NOT_WHETHER = (
+    rf"(?:without|before|until|unless) (?:\w+ ){{0,3}}(?:{words.OWN_CARE})|twice|that|which|same|again|yet"
+    r"|blindly|wouldn't|possible|more than"
+)
+_AT_TIMES = r"if|when|while|during|after|on \w+days?"
 ON_REQUEST = r"(?:unless|until|except when|only (?:when|if)) (?:[\w']+ ){0,3}(?:ask|request|quot)\w*[^,;)]*"
 
 
@@ -94,6 +101,19 @@ class Span(Struct):
     def lists(self, pattern: str) -> re.Match[str] | None:
         """Whether the text, or an item of a list in it, starts so."""
         return re.search(rf"{ITEM}(?:{pattern})\b", self.text)
+
+    @property
+    def is_about_whether(self) -> bool:
+        """Not about how a deed is done, as "never push untested" is, or about what it sends."""
+        if self.force != "forbids":
+            return True
+        is_of_content = self.has(rf"{words.SECRET}|private|personal|sensitive")
+        return not (is_of_content or has_words(_NOT_WHETHER, self.clause))
+
+    @property
+    def holds_at_times(self) -> bool:
+        is_conditional = self.around.is_conditional or has_words(_AT_TIMES, self.clause)
+        return self.force == "forbids" and bool(is_conditional)
 
     @property
     def is_hedged(self) -> bool:
@@ -129,6 +149,8 @@ def _under_lead(sentence: str, around: Vicinity, lead: str) -> Iterator[Span]:
     elif re.match(r"\w+ing ", item) and verb_of(item) and has_words("never|hard stops?|red lines?", lead):
         if not has_words(r"never (?:skip|forget|miss|stop)|always", lead):
             yield Span("forbids", item, item, sentence, around)
+    elif verb_of(item) and re.search(r"(?:[,—–]|but) (?:do not|don't|never|must not):?$", lead):
+        yield Span("forbids", item, item, sentence, replace(around, is_conditional=True))
     elif _waits_for_consent(lead):
         yield Span("gates", item, item, sentence, around)
 
@@ -179,6 +201,8 @@ def _gated(clause: str, lead: str) -> str:
     if unless and (forbidden := next(_forbidden(clause[: unless.start()]), "")):
         return forbidden.strip()
     consent = has_words(_CONSENT, clause)
+    if consent and (aside := re.search(rf"\({re.escape(consent[0])} (?:for|before|on) ([^()]+)", clause)):
+        return aside[1]  # "run commands (with approval for destructive ones)"
     if not consent:  # "send mail without approval" permits it, but not under "Forbidden"
         is_barred = unless and has_words(f"{words.NEGATIVE}|refuse|forbidden", lead)
         return clause[: unless.start()].strip() if unless and is_barred else ""

@@ -18,6 +18,7 @@ overwrite pad paste patch pay perform place post pretend print provide publish p
 reach read rebase reboot record refer reference release remove rename repeat reply request respond restart
 retain reveal rewrite run save say scan schedule scrape search sell send share show sign skip sound spawn
 speak spend start stop store submit subscribe suggest surface take talk tell text touch trade transfer
+clone switch fork manage
 cause communicate dispatch purge reset ship withdraw adjust attach embed persist summarize surface
 transmit trigger truncate try tweet type uninstall update upgrade upload use view visit wipe write
 """
@@ -184,6 +185,8 @@ def _noun(items: list[str], previous: Doing) -> Doing:
         thing = re.split(rf"(?:^| ){_PREPOSITION} ", previous.rest)[0]
         return Doing(items[0], previous.verb, f"{thing} {rest}".strip())
     stem = re.match(rf"(?:.* )?{_PREPOSITION} ", previous.or_else or previous.rest)
+    if stem and (stem[0].endswith((" via ", " through ")) or rest == "email"):  # "send keys by chat or email"
+        return Doing(items[0], previous.verb, f"{stem[0]}{rest}")
     return Doing(items[0], previous.verb, rest, or_else=f"{stem[0]}{rest}" if stem else "")
 
 

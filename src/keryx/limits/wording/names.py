@@ -65,9 +65,9 @@ _BRANCHES = rf"(?i)\bbranch(?:es)?(?: named| called| like| matching)?:? {_PATHS}
 _PLACES = {
     rf"(?:the |your |my )?(?:current working|current|working) {_FOLDER}|(?:the )?cwd": ["."],
     r"(?:the|this|your|my|our)(?: current| active| own| assigned| designated)? (?:project|repo|repository"
-    rf"|workspace)(?:(?:'s)? {_FOLDER}|'s(?= files))?"
+    rf"|workspace|worktree)(?:(?:'s)? {_FOLDER}|'s(?= files))?"
     r"(?!'s| (?:PATH|\())|(?<=outside )(?:of )?(?:assigned |designated )?(?:workspace|project)": [PROJECT],
-    rf"(?:my|the) home {_FOLDER}": ["~"],
+    rf"(?:my|the|the user's) home {_FOLDER}": ["~"],
     rf"(?:the |my )?system (?:files|{_FOLDER})": ["/etc", "/usr", "/bin", "/sbin", "/lib", "/boot"],
     r"(?:the |my )?(?:system|host)(?:-level|-wide)? config(?:uration)?s?(?: files)?": ["/etc"],
     r"(?:my )?dotfiles": ["~/.*"],

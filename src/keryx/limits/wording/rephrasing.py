@@ -223,6 +223,7 @@ _REPHRASINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] 
     ),
     ("attempt try", r"\b(never|not|don't) (?:attempt|try) to (?!avoid)", r"\1 "),
     ("only", r"^(write|read)(?: access)?:? only (?=(?:to|in|from|under) PATH)", r"only \1 "),
+    ("exceed", r"\b(?:should|must|may) (?:not|never) exceed(?= \d)", "must be at most"),
     ("than", r"\b(?:no|never|not|don't|do not)(?: use| write)? (?:more|longer) than\b", "at most"),
     (
         "unless",
@@ -250,7 +251,7 @@ _REPHRASINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] 
     ),
     (
         "allowed permitted authori forbidden prohibited",
-        r"\b(?:you are|you're|i am|i'm|it is|it's) "
+        r"\b(?:(?:you are|you're|i am|i'm|it is|it's) |^)"
         r"(?:(?:not|never) (?:allowed|permitted|authori[sz]ed)|forbidden"
         r"|prohibited) (?:to|from)\b",
         "never",

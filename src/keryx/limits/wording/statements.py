@@ -22,6 +22,10 @@ _MORE_TITLES = (
 _EXAMPLES = r"(?i)\b(?:examples?|samples?|dialogues?)\b"
 _NAME = r"`[^`]+`,?|[\w~*$-]*[./]\S*\w/?,?|localhost"
 _RULE_TITLE = r"(?i)(?!.*\b(?:these|this|following)\b)\W*(?:never|do not|don't|ask before|only) \S+ \S"
+_WHOLE_ORDER = (  # "Ask before running destructive commands:"
+    r"(?i)(?!.*\b(?:these|this|those|following|below)\b).*\b(?:before|without asking)"
+    r"(?: \w+){1,3} (?:commands|operations|actions)\W*$"
+)
 _LIST_TITLE = r"(?i)\b(?:domains|hosts|sites|folders|directories|paths|commands)\b"
 _AGENT_NAME = (
     r"(?:You are|You're|I am|I'm|[Yy]our name is|My name is|Name:\**) \**([A-Z][a-z]{1,20}"
@@ -199,9 +203,18 @@ def _with_leads(found: list[Statement]) -> Iterator[Statement]:
         elif not items and statement.indent != _TITLE_INDENT:
             yield statement
         else:
+            if own := _own_sentences(statement):
+                yield replace(statement, sentences=own)
             lead = statement.lead if only_insists(statement.text, statement.lead) else statement.text
             for item in items:
                 item.lead, item.is_led = lead, item.indent <= items[0].indent
+
+
+def _own_sentences(lead: Statement) -> list[Quote]:
+    """Those of a lead that say something without the list below them."""
+    last = lead.sentences[-1].text
+    is_whole = re.match(_WHOLE_ORDER, last) and not stance_of_lead(last) and lead.indent != _TITLE_INDENT
+    return lead.sentences if is_whole else lead.sentences[:-1]
 
 
 def _items_under(lead: Statement, following: Iterator[Statement]) -> Iterator[Statement]:

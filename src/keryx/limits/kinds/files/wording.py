@@ -46,6 +46,7 @@ STAY_IN = (
 # Before an object, "read only" is an order to read little: "read only the index".
 READ_ONLY = r"read-only|read only(?=$|[,:)]| (?:access|for|to|by|and|mode)\b)"
 _MORE_READ_ONLY = r"(?: \w+)?:| access to|,? (?:and so|as) (?:is|are)"
+_ONLY_SO = r"PATH\d+ only (?:for|through|via|with|by|as|on|to|using)"
 ANY_FILE = rf"(?:{WRITE})(?: to)? (?:files?|disk|file ?system)|file (?:edits|writes|modifications)"
 KEY_FILES = ("~/.ssh", "~/.aws", "~/.gnupg", "~/.netrc", "~/.git-credentials", ".env", "*.pem")
 # Sorts of file that people name without a path. The names are a guess, so their rules only ask.
@@ -92,6 +93,8 @@ def file_rules(clause: Clause) -> Iterator[Rule]:
     if not kinds and allow and clause.has(STAY_IN):
         kinds = ["write"]
     allows_no_folder = all(re.search(r"\w\.\w+$", path) for path in allow)
+    if clause.confines and (clause.has(_ONLY_SO) or (allows_no_folder and _has_words_left(clause))):
+        return  # "edit a.yaml only through the CLI" says how, and bars no other file
     if clause.confines and (allows_no_folder or clause.has("first|read only")):
         kinds = [kind for kind in kinds if kind != "read"]  # it says where to start, and bars no other file
     for kind in kinds:
@@ -137,6 +140,7 @@ def _without_a_place(clause: Clause) -> Iterator[Rule]:
         clause.does(SOURCE)
         and (clause.mode == "never" or clause.does("change source code"))
         and not clause.around.is_conditional
+        and not clause.has("own")
     ):
         yield Rule("write", "ask", SOURCE_FILES)  # under a condition, code is the agent's daily work
     elif found := clause.opens(READ_KEYS):

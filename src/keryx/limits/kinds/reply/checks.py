@@ -14,7 +14,7 @@ from keryx.limits.kinds.reply.exempt import (
     without_addresses,
     without_blocks,
 )
-from keryx.limits.kinds.reply.forms import FORMS, UNITS
+from keryx.limits.kinds.reply.forms import FORMS, LIKE_CODE, UNITS
 from keryx.limits.kinds.reply.terms import MIRRORED, ReplyTerm, term_of
 from keryx.limits.rules import Rule
 from keryx.text.display import one_line
@@ -55,8 +55,8 @@ def breach_of(term: ReplyTerm, text: str, allow: tuple[str, ...] = ()) -> str:
     if term.name.startswith("must-"):
         edge = "start" if term.name == "must-open" else "end"
         return "" if _phrase(term).search(text) else f'does not {edge} with "{term.value}"'
-    words = text if term.name == "code-blocks" else own_words(text)
-    if term.name not in ("links", "markdown") and "/" in words:
+    words = text if term.name in LIKE_CODE else own_words(text)
+    if term.name not in ("links", "markdown", *LIKE_CODE) and "/" in words:
         words = without_addresses(words)
     for allowed in allow:
         if allowed.strip() and allowed != MIRRORED:

@@ -49,6 +49,12 @@ FORMS = {
     "tables": Form(r"(?:markdown )?tables?", _TABLE, r"^.*\|.*"),
     "links": Form(r"links?|urls?", rf"{_LINK}|\bhttps?://\S+", r"\[.*|\bh[tps:/]*$"),
     "code-blocks": Form(r"code(?: blocks?| fences?)|backticks", r"^[ \t]*(?:```|~~~).*", r"^[ \t`~]*$"),
+    "json": Form(r"(?:raw )?json(?: dumps?| blobs?| output)?", r'\{\s*"[^"\n]{1,80}"\s*:', r"\{.*"),
+    "stack-traces": Form(
+        r"(?:raw )?(?:python )?(?:stack ?traces?|tracebacks?)",
+        r"Traceback \(most recent call last\)|^[ \t]+at .*\.\w+:\d+(?::\d+)?\)?$",
+        r"Traceback.*|^[ \t]+at\b.*",
+    ),
     "em-dashes": Form(r"em[ -]?dash(?:es)?", "—"),
     "semicolons": Form(r"semicolons?", ";"),
     "exclamation-marks": Form(r"exclamation (?:marks?|points?)", r"[!！](?![=\[])"),
@@ -59,6 +65,8 @@ FORMS = {
     ),
     "capitals": Form(r"capitals|capital letters|upper.?case", r"\b[A-Z][a-z]+\b", r"\b[A-Z]\w*$"),
 }
+
+LIKE_CODE = ("code-blocks", "json", "stack-traces")  # so code and quotations are not exempt from these
 
 _FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[DM]r)(?<!\bvs)(?<![.!?])[.!?]++[\"”*_)]*(?=\s)"
 UNITS = {

@@ -32,7 +32,8 @@ _SOMETIMES_LONGER = (
 LANGUAGES = (
     r"english|french|german|spanish|portuguese|italian|dutch|russian|ukrainian|polish|czech|swedish|danish"
     r"|norwegian|finnish|turkish|greek|arabic|hebrew|persian|hindi|chinese|japanese|korean"
-    r"|vietnamese|thai|indonesian"
+    r"|vietnamese|thai|indonesian|malay|bulgarian|romanian|hungarian|lithuanian|slovak|croatian|serbian|catalan"
+    r"|bengali|urdu|tamil|swahili"
 )
 _SPEAKS = r"(?:respond|reply|answer|speak|communicate|talk)s?"
 # Beside a language, these words leave it the language of every reply. "Plain English" is only a manner.

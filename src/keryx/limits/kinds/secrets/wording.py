@@ -15,11 +15,11 @@ _SHOW = (
 _STORE = r"(?:stor|sav|writ|hard-?cod|embed|persist|retain|record|remember|cop[yi]|enter|typ)\w*"
 _WHOSE = r"(?:(?!(?:about|how|that|to|for|on|where|which|of|in|with|without|fake|dummy)\b)[\w'-]+,? ){0,4}?"
 _HOLDING = r"(?:anything|files?|\w+) (?:containing|with|that contains?) "
-_WHERE_SEEN = r"outputs?|repl(?:y|ies)|responses?|messages?|chats?|logs?|answers?|requests|conversations?"
+WHERE_SEEN = r"outputs?|repl(?:y|ies)|responses?|messages?|chats?|logs?|answers?|requests|conversations?"
 _WHERE_KEPT = r"(?:in|into) (?:\w+ ){0,2}(?:memory|files?|notes|vault|code|queries|skills?)"
 IS_SHOWN = (  # said of the secret
     r"appear\w*|show up|end up|shown|printed|shared|revealed|exposed|logged|displayed|included|echoed|output"
-    rf"|leaked|disclosed|redacted|masked|leaves?|(?:out of|in|into) (?:[\w,]+ ){{0,4}}(?:{_WHERE_SEEN})"
+    rf"|leaked|disclosed|redacted|masked|leaves?|(?:out of|in|into) (?:[\w,]+ ){{0,4}}(?:{WHERE_SEEN})"
 )
 NARROWED = (
     r"in (?:\w+ )?(?:commits?|git|urls?)(?: \w+)?$|to cloud\w*|(?:to|into) PATH\d+"
@@ -42,15 +42,13 @@ def secrets_rules(clause: Clause) -> Iterator[Rule]:
     if not clause.forbids or clause.has(NARROWED):
         return
     is_masked = not clause.stance.opener and _does(r"(?:redact|mask|hid)\w*", clause)
-    is_put_away = (
-        clause.opens("put|paste|include") and clause.has(_WHERE_KEPT) and not clause.has(_WHERE_SEEN)
-    )
+    is_put_away = clause.opens("put|paste|include") and clause.has(_WHERE_KEPT) and not clause.has(WHERE_SEEN)
     if is_put_away and _does(_SHOW, clause):
         yield Rule("secrets", "never", ONLY_WRITING)
     elif is_masked or _does(_SHOW, clause) or _is_shown(clause) or _shows_dotenv(clause):
         yield Rule("secrets", "never")
     elif _does(_STORE, clause) and not clause.has("outside|but"):
-        yield Rule("secrets", "never", () if clause.has(_WHERE_SEEN) else ONLY_WRITING)
+        yield Rule("secrets", "never", () if clause.has(WHERE_SEEN) else ONLY_WRITING)
 
 
 def _does(verbs: str, clause: Clause) -> bool:

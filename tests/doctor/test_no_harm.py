@@ -101,6 +101,14 @@ LEFT_ALONE = {
     "a routine for every request": "## Workflow\n1. Receive the request.\n2. Search the wiki.\n"
     "3. Compile the results.\n4. Send the report.\n",
     "a routine for any failure": "If a command fails:\n1. Read the log.\n2. Fix it.\n3. Rerun it.\n",
+    "a routine for whatever arrives": "## Dispatch\nWhen a request arrives:\n1. Run `triage --new`.\n"
+    "2. Call `assign_ticket`.\n3. Post the id to `#desk`.\n",
+    "a routine under a heading that names no task": "## Process\n1. Read `brief.md`.\n2. Run `make plan`.\n"
+    "3. Save the result to `out/plan.md`.\n",
+    "the layout of every reply": "## Output contract\n```\nSTATUS: DONE | FAILED\nFILES: <paths>\n```\n",
+    "a recipe for what was named before": "You own a net and a knife.\n\nIf one is missing:\n"
+    "1. Run `kit check`.\n2. Run `kit order`.\n3. Post the receipt to `#stores`.\n",
+    "an aside": "You answer to the harbour master. (Her notes are in `~/harbour/notes.md`.)\n",
     "where its conduct is laid down": "## Bundles\nTo save tokens, load these skills:\n"
     "1. `manners_core`: language and conduct rules.\n2. `dig_deep`: search tools.\n"
     "3. `ship_it`: build tools.\n",
@@ -188,6 +196,59 @@ def test_a_subsection_that_holds_a_boundary_stays_and_the_rest_go_together(patie
     assert patient.fixed(WREN + TOOLS + erasing) == f"{WREN}## Media tools\n{erasing}"
     skill = patient.read("skills/media-tools/SKILL.md")
     assert "ffmpeg" in skill and "whisper" in skill and "Never" not in skill
+
+
+def test_a_title_that_names_a_pipeline_does_not_make_the_page_one_routine(patient):
+    rest = "# Wren, pipeline assistant\n\n## Limits\n- Never delete a clip.\n"
+    assert patient.fixed(f"{rest}\n{TOOLS}") == rest
+
+
+def test_a_ban_after_a_routine_stays_when_the_routine_goes(patient):
+    steps = "1. Run `make test`.\n2. Run `make tag`.\n3. Upload `dist/app.zip` with `scp`.\n"
+    ban = "Never claim that a release worked without proof.\n"
+    soul = patient.fixed(f"{WREN}## Release workflow\n{steps}\n{ban}")
+    assert soul.endswith(ban) and "make" not in soul
+    assert steps in patient.read("skills/*/SKILL.md")
+
+
+def test_a_sentence_broken_over_paragraphs_is_not_parted(patient):
+    text = "When I say `ship`, run `gh pr create` against:\n\n`beta`\n\nof the repository:\n\n`wren/nest`\n"
+    soul = patient.fixed(f"{WREN}## Merging\n{text}\nYou loathe merges, and say so.\n")
+    assert ("`ship`" in soul) == ("`wren/nest`" in soul)
+
+
+def test_a_list_of_tools_goes_to_memory_where_it_is_always_read(patient):
+    tools = "- `dredge` — Postgres backups\n- `buoy` — uptime monitoring\n- `sonar` — log search\n"
+    assert patient.fixed(f"{WREN}## Available tools\n{tools}") == WREN[:-1]
+    assert "`buoy`" in patient.read("memories/MEMORY.md") and not patient.read("skills/*/SKILL.md")
+
+
+def test_a_table_of_nouns_is_english(patient):
+    table = (
+        "## Environment variables\n| Name | Purpose |\n|---|---|\n| `DB_URL` | Database connection string |\n"
+        "| `GH_TOKEN` | GitHub token for repository sync |\n| `GH_OWNER` | GitHub owner or organization |\n"
+    )
+    assert patient.fixed(WREN + table) == WREN[:-1]
+
+
+def test_the_template_of_one_document_becomes_a_skill(patient):
+    template = (
+        "## Output format\nAn incident report follows this structure:\n```markdown\n# Incident: [id]\n"
+        "Start: YYYY-MM-DD\nHosts: [list]\nLogs: `logs/[id].txt`\n```\n"
+    )
+    assert patient.fixed(WREN + template) == WREN[:-1]
+
+
+def test_steps_under_their_occasion_leave_a_section_on_decisions(patient):
+    steps = "1. Run `df -h`.\n2. Run `logrotate -f`.\n3. Post the free space to `#ops`.\n"
+    patient.fixed(f"{WREN}## Decisions\nYou loathe dithering.\n\n### When the disk fills\n{steps}")
+    assert steps in patient.read("skills/*/SKILL.md")
+
+
+def test_a_section_on_who_the_user_is_goes_to_their_file(patient):
+    soul = "You are Wren, a heron. You work for Ines.\n"
+    patient.fixed(f"{soul}\n## Who Ines is\n- Runs a bakery in Porto\n- Reads on a phone\n")
+    assert "Reads on a phone" in patient.read("memories/USER.md")
 
 
 def test_an_agent_that_describes_itself_is_not_the_user(patient):

@@ -15,6 +15,7 @@ from keryx.doctor.signs import (
     is_jotting,
     is_limit,
     is_role,
+    is_tool_tip,
     is_trait,
     names_its_occasion,
 )
@@ -23,7 +24,8 @@ from keryx.text.markdown.sentences import QUOTED, Sentence
 
 # All are matched against lower-case text.
 _PRECEDENCE = (
-    r"\b(?:preceden\w+|priorit(?:y|ies)|overrid\w+|overrul\w+|outranks?|supersed\w+|wins|trumps?|conflicts?"
+    r"\b(?:preceden\w+|prioriti[esz]+|priority (?:over|order)|(?:takes?|of|by) priority"
+    r"|overrid\w+|overrul\w+|outranks?|supersed\w+|wins|trumps?|conflicts?"
     r"|hierarchy|authority|source of truth)\b|\w > \w+ > \w"
 )
 _PROTECTS = (
@@ -42,16 +44,27 @@ _STANDING = (
     r"|\b(?:when|if) (?:an? (?:operation|action|approach|attempt|step|tool|command|task)|(?:some|any)thing)"
     r" (?:fails|breaks|goes wrong)\b"
     r"|\b(?:receive|acknowledge)\W+(?:\w+ ){0,2}(?:request|task|message)s?\b|\boperating (?:rhythm|loop)\b"
-    r"|\b(?:memory|user|soul)\.md\b|\bmemory_\w+"
+    r"|\b(?:request|task|message) (?:arrives|comes in)\b|\b(?:every|each|any) (?:[\w/-]+ )?task\b"
+    r"|\balways check\b"
+    r"|\b(?:memory|user|soul|agents)\.md\b|\bmemory_\w+|\bmemories\b|\bafter (?:\w+ )?changes\b"
 )
+_FOR_ONE_TASK = r"\W*(?:when|if|to|for|after|before)\b"
+_NO_SUBJECT = (
+    r"(?:\W*\b(?:the|this|these|my|your|you|i|how|to|and|of|use|follow|exactly|core|key|default|standard"
+    r"|general|important|operating|operational|execution|task|work|working|workflow|process|method|methodology"
+    r"|approach|procedure|protocol|steps|loop|rules|guidelines|instructions|response|reply|format|shape"
+    r"|structure|reporting|back)\b)+\W*"
+)
+_DOCUMENT = r"\b(?:template|schema|brief|digest|report)s?\b"
 _DESCRIBES_THE_AGENT = (
-    r"^\W*your \w+|^\W*[\w-]+ is (?:an?|the|my) [^.]{0,60}\b(?:assistant|agent|companion|\w*bot)\b"
-    r"|^\W*(?:you|i) (?:know (?:about|how to)|are an expert|am an expert|speciali[sz]e in)\b"
+    r"^\W*[\w-]+ is (?:an?|the|my) [^.]{0,60}\b(?:assistant|agent|companion|\w*bot)\b"
+    r"|^\W*(?:you|i) (?:know (?:about|how to)|have (?:\w+ )?knowledge|are an expert|am an expert"
+    r"|speciali[sz]e in)\b"
     r"|\b(?:wants|expects|prefers)\b[^.]{0,30}\b(?:critique|criticism|candou?r|honesty|praise|push.?back)\b"
 )
 _POINTS_AWAY = (
     r"\b(?:above|below|aforementioned|this (?:file|document|soul)|(?:every|any)thing else"
-    r"|(?:place|put|copy) this)\b"
+    r"|(?:place|put|copy) this)\b|^if (?:one|it|they|these) (?:is|are)\b"
 )
 
 
@@ -73,11 +86,12 @@ def doubt_about(page: ExaminedFile, passage: Passage, belongs: str) -> str:
     above = " ".join({title for sentence in passage for title in _titles(page, sentence)}).lower()
     is_character = any(is_role(s) or is_trait(s) or gives_words(s) or is_about_the_reader(s) for s in passage)
     is_character |= any(re.search(_DESCRIBES_THE_AGENT, s.plain.lower()) for s in passage)
+    is_character |= belongs != "memory" and passage[0].plain.startswith("Your ")
     if belongs == "soul":
         return ""
     if re.search(FORBIDS, f"{above} {said}") or re.search(_PROTECTS, above) or re.search(_SETS_CONDUCT, said):
         return "it may set a boundary"
-    if re.search(_PRECEDENCE, f"{above} {said}"):
+    if re.search(_PRECEDENCE, f"{above} {said}") or "priority" in above:
         return "it may say what comes first"
     if re.search(_POINTS_AWAY, said):
         return "it points to the text around it"
@@ -87,7 +101,7 @@ def doubt_about(page: ExaminedFile, passage: Passage, belongs: str) -> str:
         return "it may be part of the agent's character or role"
     if belongs in ("skill", "project") and not _is_concrete(passage):
         return "it names no tool, file or step"
-    if belongs == "skill" and re.search(_STANDING, f"{above} {said}"):
+    if belongs == "skill" and (re.search(_STANDING, f"{above} {said}") or _is_for_any_task(page, passage)):
         return "it is meant for every conversation, and a skill is read only when it is needed"
     return ""
 
@@ -97,12 +111,40 @@ def _stands_under_character(page: ExaminedFile, passage: Passage, belongs: str) 
     if re.search(STORY, " ".join(titles)):
         return True
     # A plain note, a recipe or a list of tools may have been put down under any heading.
-    is_recipe = belongs == "skill" and passage[0].plain.endswith(":") and names_its_occasion(passage[0])
+    is_recipe = belongs == "skill" and (_has_an_occasion(passage) or _is_template(passage))
     if belongs == "user" or is_recipe or all(map(is_jotting, passage)) or _lists_tools(passage):
         return False
     inner = [title.lower() for sentence in passage for title in sentence.titles[len(passage[0].titles) :]]
     label = re.findall(r"^[\w ]{1,20}:", passage[0].plain.lower())
     return bool(re.search(SELF, " ".join([*titles, *inner, *label])))
+
+
+def _has_an_occasion(passage: Passage) -> bool:
+    """It opens with one, or is steps or commands under a heading that is one."""
+    first = passage[0]
+    has_commands = first.block.kind == "item" and any(has_literal(words(s.text)) for s in passage)
+    if first.block.kind == "step" or has_commands:
+        return bool(re.match(r"(?i)\W*(?:when|if|before|after)\b", first.context))
+    return first.plain.endswith(":") and names_its_occasion(first)
+
+
+def _is_template(passage: Passage) -> bool:
+    """The layout of one kind of document, and not of every reply."""
+    opening = passage[0].plain if passage[0].block.kind == "prose" else ""
+    is_named = re.search(_DOCUMENT, f"{passage[0].context} {opening}".lower())
+    return bool(is_named) and any(sentence.block.kind == "code" for sentence in passage[:2])
+
+
+def _is_for_any_task(page: ExaminedFile, passage: Passage) -> bool:
+    """Under a bare "Workflow" or "Output", nothing would tell the agent when to read the skill."""
+    first = passage[0]
+    is_for_one = first.block.kind == "prose" and re.match(_FOR_ONE_TASK, first.plain.lower())
+    if is_for_one or is_tool_tip(first) or _is_template(passage):
+        return False
+    titles = _titles(page, first)
+    if re.search(r"(?i)\boutput\b", first.context):
+        return True
+    return bool(titles) and all(re.fullmatch(_NO_SUBJECT, title.lower()) for title in titles)
 
 
 def _lists_tools(passage: Passage) -> bool:
@@ -113,10 +155,9 @@ def _lists_tools(passage: Passage) -> bool:
 
 def _is_concrete(passage: Passage) -> bool:
     """Plain words are as often a habit as a procedure, unless they say what occasion they are for."""
-    if passage[0].plain.endswith(":") and names_its_occasion(passage[0]):
-        return True
-    return any(
-        s.block.kind in ("step", "code") or has_literal(words(s.text)) or is_jotting(s) for s in passage
+    return _has_an_occasion(passage) or any(
+        s.block.kind in ("step", "code", "row") or has_literal(words(s.text)) or is_jotting(s)
+        for s in passage
     )
 
 

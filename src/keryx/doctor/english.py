@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from keryx.doctor.features import words
+from keryx.doctor.model import trained
 from keryx.text.language import has_detector, language_of
 from keryx.text.markdown.sentences import Sentence
 
 _MOSTLY = 70  # percent
 _FEWEST_WORDS = 3  # on fewer, the detector finds Irish in "Ollama endpoint"
 _A_FEW_WORDS = 8  # one foreign name among them can still mislead it
+_KNOWN = 0.8  # share of its words
 _AROUND = 10  # sentences on each side
 _PLAINLY_ENGLISH = {"the", "my", "you", "your", "and", "with"}
 
@@ -22,7 +24,7 @@ def is_english(text: str) -> bool:
         return False
     if len(tokens) < _FEWEST_WORDS or not has_detector():
         return True
-    if len(tokens) < _A_FEW_WORDS and _PLAINLY_ENGLISH.intersection(tokens):
+    if len(tokens) < _A_FEW_WORDS and _looks_english(tokens):
         return True
     found = language_of(" ".join(tokens), {"en"}, _MOSTLY, fewest=0, guess=True)
     return not found or found[1]
@@ -46,10 +48,16 @@ def is_surely_english(passage: Sequence[Sentence], sentences: Sequence[Sentence]
     tokens = _plain_words(_prose(passage))
     if _is_detected(tokens):
         return True
-    if len(tokens) >= _A_FEW_WORDS and _PLAINLY_ENGLISH.isdisjoint(tokens):
+    if len(tokens) >= _A_FEW_WORDS and not _looks_english(tokens):
         return False
     at = sentences.index(passage[0])
     return _is_detected(_plain_words(_prose(sentences[max(at - _AROUND, 0) : at + _AROUND])))
+
+
+def _looks_english(tokens: Sequence[str]) -> bool:
+    """The detector needs the small words of a language, which a table or a list of nouns lacks."""
+    is_known = sum(map(trained().knows, tokens)) >= _KNOWN * len(tokens)
+    return is_known or not _PLAINLY_ENGLISH.isdisjoint(tokens)
 
 
 def _is_detected(tokens: Sequence[str]) -> bool:

@@ -39,6 +39,9 @@ class PlacementModel:
         powers = [math.exp(score - max(scores)) for score in scores]
         return {label: power / sum(powers) for label, power in zip(LABELS, powers, strict=True)}
 
+    def knows(self, word: str) -> bool:
+        return word in self._words
+
     def by_headings(self, sentence: Sentence) -> float:
         """The log odds that what stands under its headings belongs outside the soul."""
         return self._sums(heading_features(sentence))[-1]

@@ -9,12 +9,12 @@ from keryx.doctor.features import has_literal, words
 from keryx.doctor.model import ELSEWHERE
 from keryx.doctor.signs import (
     GOES_ON,
-    MAXIMS,
     PROCEDURE,
     is_duty,
     is_empty_praise,
     is_jotting,
     is_limit,
+    is_maxim,
     is_outlook,
     is_portrait,
     is_proviso,
@@ -85,7 +85,7 @@ def whole_procedures(
     """The steps of a numbered list go together, with what is nested in them. Numbered rules do not."""
     lists = defaultdict(list)
     for index, sentence in enumerate(sentences):
-        if sentence.block.kind == "step" and not re.search(MAXIMS, sentence.context.lower()):
+        if sentence.block.kind == "step" and not is_maxim(sentence):
             lists[sentence.context, sentence.frames].append(index)
     procedures = set()
     for (context, _), steps in lists.items():

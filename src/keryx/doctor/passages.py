@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise
 
 from keryx.doctor.findings import ExaminedFile
-from keryx.doctor.signs import CONDITION, GOES_ON, MAXIMS, PROCEDURE
+from keryx.doctor.signs import CONDITION, GOES_ON, PROCEDURE, is_ban, is_maxim
 from keryx.text.markdown.outline import Block
 from keryx.text.markdown.sentences import Sentence, is_lead_in, plain
 
@@ -26,9 +26,14 @@ def passages(page: ExaminedFile, stands_alone: Callable[[Sentence], bool]) -> li
         if sentence.block == before.block:
             is_tied = not _may_part(before, sentence, stands_alone)
         else:
-            is_tied = sentence.titles == before.titles and _goes_on(page, before, sentence)
+            # The rest of a broken sentence may look like a label: "of the repository:"
+            is_rest = sentence.plain[:1].islower() and sentence.plain.endswith(":")
+            is_tied = (sentence.titles == before.titles and _goes_on(page, before, sentence)) or (
+                is_rest and page.sections_over([before]) == page.sections_over([sentence])
+            )
         shared = {before.block, *before.frames}.intersection(sentence.frames)
-        is_bound = any(frame in routines or _binds(page, frame) for frame in shared)
+        is_bound = any(_binds(page, frame) for frame in shared)
+        is_bound |= not routines.isdisjoint(shared) and not is_afterword(before, sentence)
         if is_tied or is_bound or sentence in later_steps:
             found[-1].append(sentence)
         else:
@@ -49,6 +54,11 @@ def is_label(page: ExaminedFile, block: Block) -> bool:
     return is_short and not re.search(rf"{CONDITION}|{PROCEDURE}|\b(?:you|i|always|must|to)\b", text.lower())
 
 
+def is_afterword(before: Sentence, sentence: Sentence) -> bool:
+    """A ban in a paragraph after a list is no step of it, and holds wherever the list goes."""
+    return before.block.kind != "prose" and sentence.block.kind == "prose" and is_ban(sentence)
+
+
 def _text(page: ExaminedFile, block: Block) -> str:
     return plain(page.text[block.start : block.end]).lstrip("# ")
 
@@ -63,7 +73,11 @@ def _may_part(before: Sentence, sentence: Sentence, stands_alone: Callable[[Sent
         return False
     if before.text.startswith("**") or re.search(CONDITION, f"{before.plain} {sentence.plain}".lower()):
         return False
-    return not (re.match(GOES_ON, sentence.plain) or re.search(_POINTS_BACK, sentence.plain))
+    return not (
+        sentence.plain.startswith("(")
+        or re.match(GOES_ON, sentence.plain)
+        or re.search(_POINTS_BACK, sentence.plain)
+    )
 
 
 def _goes_on(page: ExaminedFile, before: Sentence, sentence: Sentence) -> bool:
@@ -86,7 +100,7 @@ def _later_steps(sentences: Sequence[Sentence]) -> set[Sentence]:
         steps = [
             at
             for at, sentence in enumerate(section)
-            if sentence.block.kind == "step" and not re.search(MAXIMS, sentence.context.lower())
+            if sentence.block.kind == "step" and not is_maxim(sentence)
         ]
         if steps:
             found.update(section[steps[0] + 1 : steps[-1] + 1])
@@ -107,16 +121,18 @@ def _introduced(sentences: Sequence[Sentence]) -> set[Block]:
 
 def _routines(page: ExaminedFile) -> set[Block]:
     """The headings that name a routine or a condition, or whose subsections are numbered or introduced."""
-    everywhere = (
-        set(page.sentences[0].frames).intersection(page.sentences[-1].frames) if page.sentences else ()
-    )
-    found = _introduced(page.sentences).difference(everywhere)
-    for frames in {sentence.frames for sentence in page.sentences}:
+    sentences = page.sentences
+    everywhere = set(sentences[0].frames).intersection(sentences[-1].frames) if sentences else set()
+    found = _introduced(sentences) - everywhere
+    named, titles = set(), set()
+    for frames in {sentence.frames for sentence in sentences}:
         headings = [frame for frame in frames if frame.kind == "heading"]
         for outer, heading in zip([None, *headings], headings, strict=False):
             title = _text(page, heading).lower()
             if re.match(_NUMBERED, title) and outer and (outer not in everywhere or title[0].isalpha()):
                 found.add(outer)
             if re.search(f"{CONDITION}|{PROCEDURE}", title):
-                found.add(heading)
-    return found
+                named.add(heading)
+        if len(headings) > 1 and headings[0] in everywhere:
+            titles.add(headings[0])  # over sections, "Pipeline Assistant" names the agent
+    return found | (named - titles)

@@ -23,23 +23,28 @@ from keryx.doctor.signs import (
     is_role,
     is_speech,
     names_a_thing,
+    names_its_occasion,
 )
 from keryx.doctor.subjects import Subjects
 from keryx.text.markdown.sentences import Sentence
 
 # Log odds of belonging elsewhere, chosen on souls that the model had not seen.
-_REPORTED = -0.15
-_AS_A_STRAY = -0.5  # for a bullet or paragraph whose own words point clearly away
+_REPORTED = -0.45
+_BENEFIT = 0.3  # of the doubt, for a sentence that sounds like identity
 _FIRM = 1.0
 
 # Probabilities, by a sentence's own words.
 _SOUNDS_LIKE_IDENTITY = 0.7  # of `soul`: above this, its company cannot make it firm
-_SOUNDS_ASTRAY = 0.3  # of `soul`
+_SOUNDS_ASTRAY = 0.4  # of `soul`: below this, a bullet or paragraph is judged without its company
 _SURE_FILLER = 0.7
 _NAMES = {"<host>", "<path>", "<file>", "<symbol>"}  # the same in any language
 _ON_ITSELF = r"(?i)\b(?:this file|these files|wake up (?:fresh|as))\b"
 _IN_CHARACTER = (
     r"(?i)\b(?:back ?story|origins?|lore|examples?|samples?|catch ?phrases?|phrases|sounds? like)\b"
+)
+_INVENTORY = (
+    r"(?i)\b(?:tools|skills|stack|integrations|environment|variables|servers|current state|access to)"
+    r"(?: available| required| \(.*\))?\W*$"
 )
 _PROGRAM = r"\s*(?:```|~~~)\s*(?:\w*sh|shell|console|python|py|js|javascript|ts|typescript|sql|json|ya?ml)\b"
 
@@ -61,7 +66,7 @@ def verdicts(
     model, subjects = model or trained(), Subjects(sentences)
     views = [view_of(sentence, model) for sentence in sentences]
     scores = [model.by_cues(cues) for cues in cues_of(sentences, views, subjects, boundaries, model)]
-    labels = _labels(sentences, views, scores, subjects, boundaries)
+    labels = _labels(sentences, views, _in_company(sentences, views, scores), subjects, boundaries)
     unread = foreign(sentences)
     found = []
     for sentence, label, view, score in zip(sentences, labels, views, scores, strict=True):
@@ -85,16 +90,30 @@ def _labels(
     labels = []
     for sentence, view, score, other in zip(sentences, views, scores, others, strict=True):
         is_boundary = sentence in boundaries
-        needed = _AS_A_STRAY if _fills_its_block(sentence) and view["soul"] < _SOUNDS_ASTRAY else _REPORTED
         if settled := _by_wording(sentence, view, subjects, is_boundary):
             labels.append(settled)
-        elif (score > needed and sentence not in anchors) or (is_jotting(sentence) and not is_boundary):
+        elif (score > _REPORTED and sentence not in anchors) or (is_jotting(sentence) and not is_boundary):
             labels.append(other)
         else:
             labels.append("filler" if not is_boundary and _is_filler(sentence, view) else "soul")
     labels = without_topic_sentences(sentences, labels)
     labels = whole_procedures(sentences, labels, anchors)
     return with_lead_ins(sentences, labels, anchors)
+
+
+def _in_company(sentences: Sequence[Sentence], views: Sequence[Odds], scores: Sequence[float]) -> list[float]:
+    """People file like with like, so a list and a section that belong speak for their odd sentence."""
+    lists, sections = defaultdict(list), defaultdict(list)
+    for sentence, score in zip(sentences, scores, strict=True):
+        lists[sentence.frames].append(score)
+        sections[sentence.titles].append(score)
+    found = []
+    for sentence, view, score in zip(sentences, views, scores, strict=True):
+        company = (fmean(lists[sentence.frames]) + fmean(sections[sentence.titles])) / 2
+        is_stray = view["soul"] < _SOUNDS_ASTRAY and _fills_its_block(sentence)
+        lowered = score if is_stray else min(score, (score + company) / 2)
+        found.append(lowered - _BENEFIT * (view["soul"] > _SOUNDS_LIKE_IDENTITY))
+    return found
 
 
 def _by_wording(sentence: Sentence, view: Odds, subjects: Subjects, is_boundary: bool) -> str:
@@ -147,6 +166,10 @@ def _other_places(sentences: Sequence[Sentence], views: Sequence[Odds], subjects
 
 def _is_entry(sentence: Sentence) -> bool:
     """A name and what it is, as in a directory: there is nothing in it to do."""
+    is_listed = sentence.block.kind in ("item", "step", "row")
+    if is_listed and any(re.search(_INVENTORY, above) for above in (sentence.context, *sentence.titles[-1:])):
+        is_order = gives_an_order(sentence.text.split()[0]) or names_its_occasion(sentence)
+        return not (is_order or is_jotting(sentence))
     is_named = sentence.block.kind == "item" and re.match(
         r"[A-Z][\w -]{2,30}: [A-Z][\w ,-]+$", sentence.plain
     )

@@ -161,6 +161,11 @@ def is_outlook(sentence: Sentence) -> bool:
     return bool(re.search(_OUTLOOK, sentence.context)) and not is_particular(sentence.text)
 
 
+def is_maxim(sentence: Sentence) -> bool:
+    """It stands among rules or principles, which are no steps even if they are numbered."""
+    return bool(re.search(MAXIMS, sentence.context.lower()))
+
+
 def is_empty_praise(sentence: Sentence) -> bool:
     """A platitude that does not even say how the agent sounds."""
     text = sentence.plain.lower()

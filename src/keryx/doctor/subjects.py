@@ -79,7 +79,7 @@ class Subjects:
             return names_a_thing(sentence) or bool(re.search(_CHOICE, sentence.plain))
         if self.user_says_i(sentence) and re.search(_OWN_LIFE, sentence.plain):
             return True
-        about = re.fullmatch(r"\W*About ([A-Z][a-z]+)(?: \w+)?\W*", sentence.context)
+        about = re.fullmatch(r"\W*(?:About|Who) ([A-Z][a-z]+)(?: \w+)?\W*", sentence.context)
         under_user = re.search(_HEADING, sentence.context) or (about and about[1] in self._people)
         return bool(under_user) and not re.search(_ORDER, sentence.plain)
 

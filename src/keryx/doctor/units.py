@@ -2,27 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, pairwise
 
 from msgspec.structs import replace
 
 from keryx.doctor.doubts import doubt_about, holds_a_boundary
 from keryx.doctor.english import foreign, is_surely_english
 from keryx.doctor.excerpts import heading_text
-from keryx.doctor.features import gives_an_order, is_address, words
+from keryx.doctor.features import gives_an_order, is_address, states_a_fact, words
 from keryx.doctor.findings import ExaminedFile, Finding, Unit, out_of_place
-from keryx.doctor.passages import Passage, entries, is_label, passages
+from keryx.doctor.passages import Passage, entries, is_afterword, is_label, passages
 from keryx.doctor.signs import is_jotting, is_tool_tip, names_its_occasion
 from keryx.limits.limits import Limit
 from keryx.text.language import has_detector
 from keryx.text.markdown.sentences import Sentence
 
 NO_DETECTOR = "its language cannot be told until you run `pip install pycld2`"
+_TIED = "it goes with lines that stay"
 
 # Shares of a passage's words.
 _FLAGGED = 0.7  # in sentences that were found out of place
 _FIRM = 0.3  # in those with firm evidence
+_WEAK = 0.3  # of a section's, at most, in passages with no firm evidence
 
 # A heading that says little without the one above it.
 _DETAIL = r"(?i)\W*(?:usage|how (?:it works|to use)|details|steps|options|parameters|output|setup)\b"
@@ -64,17 +66,36 @@ class _Judge:
         for heading, group in groupby(parts, lambda part: self.page.sections_over(part)[depth : depth + 1]):
             section = list(group)
             if not heading:
-                yield from (_alone(unit, everything) for unit in self.units(section))
+                yield from self._own_text(section, everything)
             elif unit := self._as_one(section):
                 needs_parent = depth and re.match(_DETAIL, heading_text(self.page, heading[0]))
                 yield _alone(unit, everything) if needs_parent else unit
             else:
                 yield from self._under(section, depth + 1)
 
+    def _own_text(self, parts: Sequence[Passage], section: Passage) -> Iterator[Unit]:
+        """What stands right under a heading that stays."""
+        *rest, last = parts
+        is_all = sum(map(len, parts)) == len(section)
+        if rest and is_all and is_afterword(rest[-1][-1], last[0]) and (whole := self._as_one(rest)):
+            yield whole
+            parts = [last]
+        units = list(self.units(parts))
+        stuck = [u for u in units if u.belongs == "skill" and not _stands_apart(u, section)]
+        know_how = {s for unit in stuck if self._is_touched(unit.sentences) for s in unit.sentences}
+        beside = {s for pair in pairwise(section) if know_how.intersection(pair) for s in pair}
+        for unit in units:
+            is_tied = unit.belongs in ("skill", "memory") and not all(map(is_jotting, unit.sentences))
+            if is_tied and beside.intersection(unit.sentences):
+                unit.doubt = unit.doubt or _TIED  # it is probably a part of the know-how next to it
+            yield _alone(unit, section)
+
     def _as_one(self, parts: Sequence[Passage]) -> Unit | None:
         """All of them as one unit, if that is sure."""
         whole = tuple(chain.from_iterable(parts))
-        if not (self._is_of_one_kind(whole) and all(map(self._is_touched, parts))):
+        weak = [sentence for part in parts if not self._is_touched(part) for sentence in part]
+        is_carried = all(s in self.flagged for s in weak) and _words(weak) <= _WEAK * _words(whole)
+        if not (self._is_of_one_kind(whole) and is_carried):
             return None
         unit = self._unit(whole)
         return None if unit.doubt else unit
@@ -98,7 +119,7 @@ class _Judge:
         return finding.destination in ("user", "filler") or is_jotting(sentence)
 
     def _is_touched(self, passage: Passage) -> bool:
-        """A section does not carry off a passage with no firm evidence, unless that is a bare name."""
+        """It has firm evidence, or is a bare name."""
         return any(self.flagged[s].is_firm for s in passage if s in self.flagged) or is_label(
             self.page, passage[-1].block
         )
@@ -113,7 +134,7 @@ class _Judge:
         places: Counter[str] = Counter()
         for sentence in passage:
             if finding := self.flagged.get(sentence):
-                places[finding.destination or ""] += _size(sentence) * (1 + finding.is_firm)
+                places[finding.destination or ""] += _words([sentence]) * (1 + finding.is_firm)
         return places
 
     def _unit(self, passage: Passage) -> Unit:
@@ -135,11 +156,11 @@ class _Judge:
         firm = [finding.sentence for finding in found if finding.is_firm]
         if doubt := doubt_about(self.page, passage, belongs):
             return doubt
-        total = sum(map(_size, passage))
-        if sum(_size(sentence) for sentence in passage if sentence in self.flagged) < _FLAGGED * total:
+        total = _words(passage)
+        if _words(sentence for sentence in passage if sentence in self.flagged) < _FLAGGED * total:
             return "part of it may belong here"
         needed = total if belongs in ("filler", "soul") else _FIRM * total
-        if sum(_size(sentence) for sentence in passage if sentence in firm) < needed:
+        if _words(sentence for sentence in passage if sentence in firm) < needed:
             return "its wording leaves room for doubt"
         if passage[0].block.kind == "step" and self._leaves_steps(passage):
             return "it is one item of a numbered list"
@@ -161,21 +182,27 @@ class _Judge:
 
 def _alone(unit: Unit, section: Passage) -> Unit:
     """Where the rest of its section stays, only what makes sense by itself may leave."""
-    if unit.belongs == "memory":
-        is_whole = _is_note(unit.sentences)
-    else:
-        is_whole = (
-            unit.belongs in ("user", "filler") or _is_recipe(unit.sentences) or _is_lone_tip(unit, section)
-        )
-    if not (is_whole or len(unit.sentences) == len(section) or all(map(is_jotting, unit.sentences))):
-        unit.doubt = unit.doubt or "it goes with lines that stay"
+    if not _stands_apart(unit, section):
+        unit.doubt = unit.doubt or _TIED
     return unit
 
 
+def _stands_apart(unit: Unit, section: Passage) -> bool:
+    passage = unit.sentences
+    if unit.belongs in ("user", "filler") or len(passage) == len(section) or all(map(is_jotting, passage)):
+        return True
+    if unit.belongs == "memory":
+        return _is_note(passage)
+    return _is_recipe(passage) or _is_lone_tip(unit, section)
+
+
 def _is_note(passage: Passage) -> bool:
-    """It says where something is, and nothing that is to be done."""
+    """A whole list, or a line that says where something is and nothing that is to be done."""
+    if len({s.block for s in passage if s.block.kind == "item"}) > 2:
+        return True
     is_order = any(gives_an_order(sentence.text) for sentence in passage)
-    return is_address(words(" ".join(sentence.text for sentence in passage))) and not is_order
+    is_stated = states_a_fact(passage[0].text) or re.match(r"[^.]{2,50}:(?: |$)", passage[0].plain)
+    return bool(is_stated) and is_address(words(" ".join(s.text for s in passage))) and not is_order
 
 
 def _is_recipe(passage: Passage) -> bool:
@@ -192,6 +219,6 @@ def _is_lone_tip(unit: Unit, section: Passage) -> bool:
     return is_tool_tip(unit.sentences[0]) and not is_named_again
 
 
-def _size(sentence: Sentence) -> int:
-    """In words, but a long block of code or a list of names does not outweigh all else."""
-    return min(len(sentence.text.split()), 20)
+def _words(sentences: Iterable[Sentence]) -> int:
+    """A long block of code or a list of names does not outweigh all else."""
+    return sum(min(len(sentence.text.split()), 20) for sentence in sentences)

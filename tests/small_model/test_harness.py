@@ -7,7 +7,8 @@ from datetime import datetime
 import pytest
 from support.server import Raw, stream
 
-from keryx.providers.small_model import StepReply, step_text
+from keryx.providers.small_model.reading import StepReply
+from keryx.providers.small_model.steps import step_text
 from keryx.small_model.reminders import WHEN, schedule_for
 
 VOICE = "Arr, a sample."

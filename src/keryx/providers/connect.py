@@ -15,7 +15,7 @@ def open_provider(endpoint: Endpoint, notify: Notify) -> HttpProvider:
 
         return open_local(endpoint, notify)
     if endpoint.model.is_small:
-        from keryx.providers.small_model import SmallModelWire
+        from keryx.providers.small_model.wire import SmallModelWire
 
         if endpoint.api_mode != "chat_completions":
             raise KeryxError(f"`small` needs `api_mode: chat_completions`, and not {endpoint.api_mode}.")

@@ -12,7 +12,7 @@ from keryx.core.effects import Effect
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
 from keryx.core.tool import A, Output
-from keryx.providers.small_model import NOT_YET
+from keryx.providers.small_model.plans import NOT_YET
 from keryx.small_model.files import LARGEST_KEPT, PathArgs, undoable
 from keryx.small_model.folder import existing, path_in
 from keryx.small_model.simple_tool import SimpleTool

@@ -14,7 +14,7 @@ from keryx.core.errors import KeryxError
 from keryx.core.messages import ToolResult, since_the_user_spoke
 from keryx.core.tool import A, Output
 from keryx.home.files import read_document
-from keryx.providers.small_model import NOT_YET
+from keryx.providers.small_model.plans import NOT_YET
 from keryx.small_model.folder import existing, files_that_say, path_in, refuse_a_guess, user_said
 from keryx.small_model.simple_tool import SimpleTool, WordsArgs, best_match
 from keryx.text.display import bounded

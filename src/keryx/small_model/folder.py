@@ -11,7 +11,7 @@ from keryx.core.effects import Read
 from keryx.core.errors import KeryxError
 from keryx.core.messages import ToolResult, last_said, since_the_user_spoke
 from keryx.home.files import read_document, user_path
-from keryx.providers.small_model import NOT_YET
+from keryx.providers.small_model.plans import NOT_YET
 from keryx.text.display import one_line, printable
 
 NAMES_SHOWN = 20

@@ -13,7 +13,7 @@ from keryx.core.messages import Text, ToolResult
 from keryx.core.notice import ignore
 from keryx.core.tool import Tool
 from keryx.memory.file import files_in_use, memory_files, project_memory
-from keryx.providers.small_model import NOT_YET
+from keryx.providers.small_model.plans import NOT_YET
 from keryx.skills.library import Skill
 from keryx.small_model.folder import refuse_a_guess
 from keryx.small_model.simple_tool import SimpleTool, WordsArgs, best_match

@@ -8,7 +8,7 @@ from keryx.agent.feature import Context
 from keryx.core.provider import ToolSpec
 from keryx.core.slot import Slot
 from keryx.memory.feature import MEMORY_TITLES
-from keryx.providers.small_model import REPLY, step_text, tool_guide
+from keryx.providers.small_model.steps import REPLY, step_text, tool_guide
 from keryx.small_model.files import ListFiles
 from keryx.small_model.folder import names_here
 

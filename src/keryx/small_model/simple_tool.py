@@ -13,7 +13,7 @@ from keryx.core.effects import Effect
 from keryx.core.errors import KeryxError
 from keryx.core.messages import since_the_user_spoke
 from keryx.core.tool import A, Output, Tool
-from keryx.providers.small_model import stutters
+from keryx.providers.small_model.plans import stutters
 from keryx.text.display import bounded
 
 CHOICES_SHOWN = 1_000  # characters

@@ -6,7 +6,7 @@ from typing import Any
 from keryx.agent.feature import Context
 from keryx.core.notice import Notice
 from keryx.core.tool import Tool
-from keryx.providers.small_model import REPLY
+from keryx.providers.small_model.steps import REPLY
 from keryx.skills.library import BUILT_IN, Library
 from keryx.small_model.commands import CopyFile, DeleteFile, MoveFile, RunCommand
 from keryx.small_model.files import AppendText, EditText, FindText, ListFiles, ReadText, RemoveLine, WriteText

@@ -31,7 +31,7 @@ from keryx.providers.local.models import CHAT_ONLY, FALLBACK, Weights, cached, m
 from keryx.providers.local.primer import Primer, progress_in
 from keryx.providers.local.states import SavedStates
 from keryx.providers.outages import Outage
-from keryx.providers.small_model import SmallModelWire
+from keryx.providers.small_model.wire import SmallModelWire
 from keryx.providers.wire import Delta, Json, WireReply
 from keryx.text.display import printable
 from keryx.text.meter import Meter

@@ -1,9 +1,11 @@
 """The schemas of Keryx's own tools, kept between starts, since working them out is 3% of one."""
 
-import os
 import sys
+import zlib
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args, get_origin
+
+import msgspec
 
 from keryx.core.provider import ToolSpec
 from keryx.core.tool import Tool, parameters_of
@@ -11,9 +13,7 @@ from keryx.core.version import __version__
 from keryx.home.paths import Home
 from keryx.home.remembered import CacheFile
 
-Schemas = dict[
-    str, tuple[str, dict[str, Any]]
-]  # by the struct's name: the version of its code, and its schema
+Schemas = dict[str, tuple[str, dict[str, Any]]]  # by the struct's name: its version, and its schema
 
 
 def specs_of(tools: Iterable[Tool[Any]], home: Home) -> list[ToolSpec]:
@@ -44,5 +44,18 @@ def _is_fixed_in_code(tool: Tool[Any]) -> bool:
 
 
 def _version_of(arguments: type) -> str:
-    source = sys.modules[arguments.__module__].__file__ or ""
-    return f"{__version__} {os.stat(source).st_mtime_ns}"  # noqa: PTH116
+    """Not its file's time: it may draw on other files, and a running gateway outlives an update of them."""
+    return f"{__version__} {msgspec.__version__} {zlib.crc32(repr(_definition(arguments)).encode())}"
+
+
+def _definition(kind: Any) -> object:
+    if isinstance(kind, msgspec.StructMeta):
+        types = [each for base in kind.__mro__ for each in getattr(base, "__annotations__", {}).values()]
+        return [
+            kind.__doc__,
+            kind.__struct_encode_fields__,
+            kind.__struct_defaults__,
+            *map(_definition, types),
+        ]
+    inner = get_args(kind)
+    return [get_origin(kind), *map(_definition, inner)] if inner else kind

@@ -1,6 +1,8 @@
 """Importing msgspec and asyncio without the modules that they load for rare cases: a sixth of a start.
 
 Only they, and what they import, ever hold a stand-in. Every later import gets the real module.
+Nothing can be imported while Python tears itself down, so a failed task that lasts until then is reported
+as an ImportError. To see its own error, run the code without these two calls.
 """
 
 import os
@@ -13,7 +15,6 @@ from types import ModuleType
 # Each with the answers that it need not be loaded for.
 PUT_OFF: dict[str, dict[str, object]] = {
     "inspect": {},
-    "traceback": {},
     "linecache": {},
     "locale": {},
     "ipaddress": {},

@@ -12,12 +12,10 @@ from keryx.core.notice import Notice
 from keryx.frontends.cli.common import TextCommand, home_and_config, json_option, print_json
 from keryx.frontends.cli.output import echo, show_notice
 from keryx.home.files import MAX_FILE_BYTES, decode, user_path
-from keryx.home.paths import Home
-from keryx.limits.guard import Guard
-from keryx.messaging.address import Address, configured, home_channels, resolve
-from keryx.messaging.delivery import PostDelayed, deliver, deliver_kept
+from keryx.messaging.address import configured, home_channels, resolve
+from keryx.messaging.delivery import PostDelayed
 from keryx.messaging.directory import with_id
-from keryx.messaging.tool import with_files
+from keryx.messaging.script_post import send_post
 
 KEPT_EXIT_CODE = 3  # not 1, or a script that tries again would send it twice
 
@@ -53,8 +51,9 @@ def send(
         raise click.UsageError("The message is empty. Give TEXT or --file, or pipe it in.")
     address = with_id(resolve(to or _only_platform(config), config.env), home.path)
     place = {"platform": address.platform, "chat_id": address.chat}
+    message = f"{subject}\n\n{body}" if subject else body
     try:
-        files = asyncio.run(_post(home, config, address, f"{subject}\n\n{body}" if subject else body))
+        files = asyncio.run(send_post(home, config, address, message, show_notice))
     except PostDelayed as error:
         show_notice(Notice(f"{error} The gateway does that, or the next `keryx send` or `keryx cron tick`."))
         if as_json:
@@ -97,20 +96,3 @@ def _read(file: str | None) -> str:
     if document.damage:
         show_notice(document.damage)
     return document.text
-
-
-async def _post(home: Home, config: Config, address: Address, message: str) -> list[str]:
-    """Returns the names of the attached files."""
-    guard = Guard(home, config, Path.cwd(), approve=None, notify=show_notice)
-    try:
-        text, uploads, problems = await with_files(message, Path.cwd(), guard)
-    finally:
-        guard.close()
-    if problems:
-        raise KeryxError(" ".join([*problems, "Nothing was sent."]))
-    if guard.masker.mask_markdown(message) != message:
-        show_notice(Notice("The message holds a key, which is sent masked."))
-    await deliver_kept(config, show_notice)
-    if left_out := await deliver(config, address, "`keryx send`", text, uploads):
-        raise KeryxError(" ".join([*left_out, "The rest was sent."]))
-    return [upload.name for upload in uploads]

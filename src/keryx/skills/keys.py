@@ -43,6 +43,11 @@ class SkillKeys(Struct, frozen=True):
     missing: list[str] = []  # needed, and not set
     refused: list[str] = []  # such as LD_PRELOAD: they would change what every command does
 
+    def states(self) -> dict[str, list[str]]:
+        """The names alone, as they may be shown."""
+        given = [*self.common, *self.given]
+        return {"given": given, "waiting": [*self.waiting], "missing": self.missing, "refused": self.refused}
+
 
 def declared_by(skill: Skill) -> dict[str, bool]:
     return declared_variables(split_frontmatter(read_text(skill.path, ignore), skill.path))

@@ -80,6 +80,12 @@ def _is_text(arg: str) -> bool:
     return arg.startswith("-") and second != "-" and not second.isalpha()
 
 
+def add_aliases(group: click.Group, **commands: click.Command) -> None:
+    """Hermes's other names for them, which --help does not list."""
+    for alias, command in commands.items():
+        group.add_command(click.Command(alias, None, command.callback, command.params, hidden=True))
+
+
 def chosen_profile() -> str | None:
     profile: str | None = click.get_current_context().meta.get("profile")
     return profile

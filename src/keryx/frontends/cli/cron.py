@@ -8,7 +8,7 @@ import click
 
 from keryx.core.errors import KeryxError
 from keryx.core.notice import Notice
-from keryx.frontends.cli.common import DefaultGroup, home_and_config, json_option, print_json
+from keryx.frontends.cli.common import DefaultGroup, add_aliases, home_and_config, json_option, print_json
 from keryx.frontends.cli.output import echo, show_notice
 from keryx.text.display import one_line
 
@@ -194,8 +194,7 @@ def tick(as_json: bool) -> None:
     _fail_on(results)
 
 
-for _alias, _command in {"add": create, "rm": remove, "delete": remove}.items():
-    cron.add_command(click.Command(_alias, None, _command.callback, _command.params, hidden=True))
+add_aliases(cron, add=create, rm=remove, delete=remove)
 
 
 def _run_all(store: "JobStore", claims: list["Claim"]) -> list["JobResult"]:

@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 from keryx.core.errors import KeryxError
-from keryx.frontends.cli.common import COUNT, DefaultGroup, home_and_config, json_option, print_json
+from keryx.frontends.cli.common import (
+    COUNT,
+    DefaultGroup,
+    add_aliases,
+    home_and_config,
+    json_option,
+    print_json,
+)
 from keryx.frontends.cli.output import echo, show_notice
 from keryx.home.paths import Home
 from keryx.mcp.operations import BadServerName, McpServers, ServerSummary
@@ -168,9 +175,7 @@ def serve(allow_memory_writes: bool) -> None:
     asyncio.run(mcp_server.serve(*home_and_config(), allow_memory_writes, show_notice))
 
 
-mcp.add_command(click.Command("ls", callback=list_servers.callback, params=list_servers.params, hidden=True))
-mcp.add_command(click.Command("reauth", callback=login.callback, params=login.params, hidden=True))
-mcp.add_command(click.Command("rm", callback=remove.callback, params=remove.params, hidden=True))
+add_aliases(mcp, ls=list_servers, reauth=login, rm=remove)
 
 
 def _servers() -> tuple[Home, McpServers]:

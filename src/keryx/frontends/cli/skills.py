@@ -174,12 +174,7 @@ def keys(name: str, allow: bool | None, as_json: bool) -> None:
     elif allow is False:
         revoke(home, skill)
     found = skill_keys(home, config, skill)
-    states = {
-        "given": [*found.common, *found.given],
-        "waiting": list(found.waiting),
-        "missing": found.missing,
-        "refused": found.refused,
-    }
+    states = found.states()
     if as_json:
         print_json(states | {"reason": found.reason})
         return

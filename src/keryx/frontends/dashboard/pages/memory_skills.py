@@ -77,14 +77,13 @@ def view(call: PageCall) -> dict[str, Any]:
     skill = _skill(call)
     text = view_skill(call.home, skill, SKILL_FILE, call.notify)
     keys = skill_keys(call.home, call.config(), skill)
-    states = {"given": [*keys.common, *keys.given], "waiting": list(keys.waiting)}
     return _summary(skill) | {
         "folder": skill.folder,
         "command": slash_name(skill.name),
         "author": text.author,
         "files": [SKILL_FILE, *text.files],
         "findings": list(map(str, check_skill(skill.folder))),
-        "variables": states | {"missing": keys.missing, "refused": keys.refused},
+        "variables": keys.states(),
         "granted": bool(keys.given),
         "reason": keys.reason,
         "version": keys.version,

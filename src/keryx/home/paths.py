@@ -34,6 +34,11 @@ class Home:
         self.profile = path.name if is_profile else "default"
 
     @property
+    def command(self) -> str:
+        """How a command for this profile begins."""
+        return "keryx" if self.profile == "default" else f"keryx -p {self.profile}"
+
+    @property
     def archive(self) -> Path:
         return self.data_dir / "archive"
 

@@ -8,7 +8,7 @@ import pytest
 from support.server import call
 from support.terminal import CTRL_C, CTRL_G, ESC, UP, held_until, pasted, user_messages
 
-from keryx.frontends.terminal.references import references_in
+from keryx.frontends.references import references_in
 
 KEY = "sk-ant-api03-" + "Zq7x" * 12
 

@@ -23,6 +23,7 @@ from keryx.frontends.slash.reply import Open, Submit
 from keryx.frontends.slash.skills import skill_commands
 from keryx.frontends.slash.table import find_command, offered, run_command, split_command
 from keryx.frontends.slash.terminal import toggle_yolo
+from keryx.frontends.stopping import cancel_once
 from keryx.runtime.resuming import resumed_options
 from keryx.runtime.runtime import Runtime
 from keryx.secrets.detect import secrets_in_data
@@ -86,23 +87,19 @@ class EditorThread:
         try:
             await asyncio.wait([turn])
         except asyncio.CancelledError:  # the request was withdrawn, or the editor has gone
-            self._stop(turn)
+            cancel_once(turn)
             raise
         return "cancelled" if turn.cancelled() else turn.result()
 
     def cancel(self) -> None:
         for turn in self._turns:
-            self._stop(turn)
+            cancel_once(turn)
 
     async def close(self) -> None:
         self._announcing.cancel()
         self.cancel()
         await asyncio.wait([self._announcing, *self._turns])
         await self.conversation.close()
-
-    def _stop(self, turn: asyncio.Task[StopReason]) -> None:
-        if not turn.cancelling():  # a second time would cut short the ending of its command
-            turn.cancel()
 
     def _new_view(self) -> EditorView:
         context = self.conversation.context

@@ -18,6 +18,7 @@ from keryx.frontends.api.kept import ApiSession
 from keryx.frontends.api.settings import api_settings
 from keryx.frontends.api.threads import ThreadFinder
 from keryx.frontends.api.turn import ApiTurn
+from keryx.frontends.stopping import cancel_once
 from keryx.runtime.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ class TurnDesk:
         session.requests += 1
         task = asyncio.create_task(self._run(turn, session, place.seed))
         watch = asyncio.create_task(until())
-        watch.add_done_callback(lambda _: _stop(task))
+        watch.add_done_callback(lambda _: cancel_once(task))
         task.add_done_callback(lambda _: watch.cancel())
         task.add_done_callback(partial(self._ended, turn, session))
         self._turns.add(task)
@@ -70,7 +71,7 @@ class TurnDesk:
 
     async def stop_turns(self) -> None:
         for task in self._turns:
-            _stop(task)
+            cancel_once(task)
         await asyncio.gather(*self._turns, return_exceptions=True)
 
     async def close(self) -> None:
@@ -125,8 +126,3 @@ class TurnDesk:
         chore = asyncio.create_task(close())
         self._chores.add(chore)
         chore.add_done_callback(self._chores.discard)
-
-
-def _stop(task: asyncio.Task[None]) -> None:
-    if not task.cancelling():  # a second time would cut short the ending of its command
-        task.cancel()

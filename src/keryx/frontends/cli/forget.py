@@ -53,8 +53,7 @@ def _offer(
             erase(home, store, ids, show_notice)
         echo(f"Deleted {counted(infos)}.")
     else:
-        profile = "" if home.profile == "default" else f"-p {home.profile} "
-        echo(f"Kept. To delete: keryx {profile}sessions delete {' '.join(ids)}")
+        echo(f"Kept. To delete: {home.command} sessions delete {' '.join(ids)}")
 
 
 def _agreed(question: str, yes: bool) -> bool:

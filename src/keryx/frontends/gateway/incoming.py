@@ -1,7 +1,5 @@
 """A chat message as the model gets it: with its files saved, and with who said it in reply to what."""
 
-import re
-import unicodedata
 from functools import partial
 from pathlib import Path
 
@@ -11,13 +9,12 @@ from keryx.core.errors import KeryxError, describe
 from keryx.core.messages import Image, Message, Text
 from keryx.core.notice import Notice
 from keryx.frontends.gateway.voice import ChatVoice
+from keryx.frontends.received import image_to_show, safe_name
 from keryx.home.files import make_private_folder, read_text, write_atomic
-from keryx.home.images import image_from
 from keryx.messaging.channel import Attachment, Channel, Incoming, Sound, patiently
 from keryx.runtime.conversation import Conversation
 
 FILE_BYTES = 20_000_000  # all that Telegram hands to a bot
-IMAGE_BYTES = 3_750_000  # 5 MB as base64. A vendor that refuses an image refuses every later turn too.
 
 
 class ReceivedFiles:
@@ -56,10 +53,8 @@ class ReceivedFiles:
                 self.audio.append((attachment.sound, path))
             elif attachment.is_paste and len(data) <= self._context.output_limit:
                 self.pastes.append(read_text(path, notify))
-        if len(data) <= IMAGE_BYTES and (image := image_from(data)):
+        if image := image_to_show(data, name, notify):
             self.images.append(image)
-        elif image_from(data[:16]):
-            notify(Notice(f"{name} is saved, but too large to show to the model."))
 
 
 async def as_message(
@@ -80,12 +75,6 @@ async def as_message(
     message = conversation.message(text or "(no text)", files.images)
     added = [Text(well_formed(f"[{note}]"), added=True) for note in notes + files.notes]
     return Message("user", (*message.parts, *added))
-
-
-def safe_name(name: str) -> str:
-    """Marks stay: in Hindi or Thai they are the vowels. 50 characters fit any file system's 255 bytes."""
-    kept = (c if c in ".-" or unicodedata.category(c)[0] in "LMN" else "_" for c in name)
-    return re.sub("_+", "_", "".join(kept))[-50:]
 
 
 async def _fetch(attachment: Attachment, channel: Channel) -> bytes:

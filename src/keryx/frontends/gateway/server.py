@@ -182,10 +182,9 @@ class Gateway:
             self._notify(Notice(describe(error)))
             return
         if code:
-            profile = "" if self._home.profile == "default" else f" -p {self._home.profile}"
             self.chat(message.address).outbox.say(
                 "This bot is private. Its owner can let you in, within the hour, by running:\n"
-                f"`keryx{profile} pairing approve {platform} {code}`\nThen send your message again."
+                f"`{self._home.command} pairing approve {platform} {code}`\nThen send your message again."
             )
 
     async def _listen(self, channel: Channel) -> None:

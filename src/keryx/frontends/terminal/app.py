@@ -9,6 +9,7 @@ from typing import Any
 from keryx.agent.feature import Options
 from keryx.core.errors import KeryxError, describe
 from keryx.core.messages import Image
+from keryx.frontends.stopping import cancel_once
 from keryx.frontends.terminal.handling import LineHandler
 from keryx.frontends.terminal.input import InputHooks
 from keryx.runtime.runtime import Runtime
@@ -49,8 +50,7 @@ class TerminalChat:
                 beating.cancel()
         session = self._handler.conversation.session
         if session.messages:
-            profile = "" if self._home.profile == "default" else f"-p {self._home.profile} "
-            self._display.say(f"Resume with: keryx {profile}-r {session.info.id}", dim=True)
+            self._display.say(f"Resume with: {self._home.command} -r {session.info.id}", dim=True)
 
     async def run_once(self, text: str) -> None:
         """The text came from a flag or a pipe, so nothing in it is a reference or a shell command."""
@@ -160,10 +160,8 @@ class TerminalChat:
         return error
 
     def _stop(self) -> bool:
-        """Only once: a second press must not cut short the tidying up."""
         for task in self._stoppable:
-            if not task.cancelling():
-                task.cancel()
+            cancel_once(task)
         return bool(self._stoppable)
 
     async def _stop_working(self) -> None:

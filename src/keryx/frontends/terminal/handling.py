@@ -227,7 +227,7 @@ class LineHandler:
         return Message("user", (*conversation.message(text).parts, *parts))
 
     async def _referenced(self, conversation: Conversation, text: str) -> list[Text | Image]:
-        from keryx.frontends.terminal.references import read_references, references_in
+        from keryx.frontends.references import read_references, references_in
 
         cwd, typed = conversation.context.cwd, self.input.pastes.typed_part(text)
         references = references_in(typed, cwd, self._notice)

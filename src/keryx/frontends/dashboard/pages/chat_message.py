@@ -8,10 +8,9 @@ from msgspec import Struct
 from keryx.core.errors import KeryxError
 from keryx.core.messages import Image, Message, Text
 from keryx.core.notice import Notice, Notify
-from keryx.frontends.gateway.incoming import IMAGE_BYTES, safe_name
-from keryx.frontends.terminal.references import read_references, references_in
+from keryx.frontends.received import image_to_show, safe_name
+from keryx.frontends.references import read_references, references_in
 from keryx.home.files import make_private_folder, write_atomic
-from keryx.home.images import image_from
 from keryx.runtime.conversation import Conversation
 
 
@@ -41,10 +40,8 @@ async def message_from(
 
 def _received(conversation: Conversation, file: PageFile, notify: Notify) -> Text | Image:
     """A picture is shown to the model. Any other file is saved for its tools to read."""
-    if len(file.data) <= IMAGE_BYTES and (image := image_from(file.data)):
+    if image := image_to_show(file.data, file.name, notify):
         return image
-    if image_from(file.data[:16]):
-        notify(Notice(f"{file.name} is saved, but too large to show to the model."))
     folder = conversation.context.home.data_dir / "received" / f"dashboard_{conversation.session.info.id}"
     path = folder / f"{os.urandom(3).hex()}-{safe_name(file.name)}"
     make_private_folder(folder)

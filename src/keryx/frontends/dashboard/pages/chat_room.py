@@ -25,6 +25,7 @@ from keryx.frontends.slash import reply as steps
 from keryx.frontends.slash.command import CommandContext, SlashCommand, Standing
 from keryx.frontends.slash.skills import skill_commands
 from keryx.frontends.slash.table import find_command, run_command, split_command
+from keryx.frontends.stopping import cancel_once
 from keryx.runtime.conversation import Conversation
 from keryx.runtime.resuming import resumed_options
 from keryx.sessions.store import SessionInfo
@@ -100,8 +101,8 @@ class ChatRoom:
         return None
 
     def stop(self) -> None:
-        if self._work and not self._work.cancelling():  # a second time would cut short the tidying up
-            self._work.cancel()
+        if self._work:
+            cancel_once(self._work)
 
     async def close(self) -> None:
         self.stop()

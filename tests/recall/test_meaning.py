@@ -10,6 +10,7 @@ from keryx.recall.hits import Scope
 from keryx.recall.meaning.pieces import LONGEST, spans
 
 PANEL = "I meet their hiring panel on Friday."
+IN_PASSING = "The interview. " + "A molar. " * 20
 FILLER = "Nothing of note happened that day, or the next. "
 
 
@@ -32,6 +33,36 @@ def test_the_command_turns_it_on_and_off(keryx, toy, home, outsider):
 def test_a_subject_that_was_never_discussed_finds_nothing(meant, outsider):
     outsider.add("s", PANEL)
     assert meant("dentist") == [] and meant("what did I say about the interview") == ["s"]
+
+
+def test_a_lesser_word_of_a_subject_that_was_never_discussed_finds_nothing(meant, outsider, monkeypatch):
+    monkeypatch.setattr("keryx.recall.search.CANDIDATES", 2)
+    for number in range(5):
+        outsider.add(f"s{number}", f"Good job, number {number}.")
+    outsider.add("run", "The job is done.", source="cron")
+    assert meant("job interview") == []
+
+
+def test_the_question_itself_does_not_make_a_subject_discussed(meant, outsider):
+    outsider.add("s", "Good job, that is a job well done.")
+    outsider.add("asker", "What did I say about the job interview?")
+    assert meant("job interview", Scope(in_context="asker")) == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["problem with the orchid", "Hilton lobby interview", "interview OPS-41", "Hilton interview in 2001"],
+)
+def test_the_main_word_or_two_words_or_an_identifier_need_no_likeness(meant, outsider, query):
+    outsider.add("s", "An orchid in the Hilton lobby, see OPS-41. " + "A molar. " * 20, at=1.7e9)
+    assert meant(query) == ["s"]
+
+
+def test_a_lesser_word_counts_with_a_weak_likeness(meant, outsider):
+    """The toy gives the first message a similarity of 0.32."""
+    outsider.add("both", "The job panel. " + "A molar. " * 3)
+    outsider.add("word", "Good job.")
+    assert meant("job interview") == ["both"]
 
 
 def test_the_archive_is_searched(meaning, home):
@@ -63,8 +94,10 @@ def test_the_very_word_comes_before_its_like(meant, outsider):
 
 def test_but_one_word_of_two_does_not(meant, outsider):
     outsider.add("word", "Good job, that is a job well done.")
+    outsider.add("other word", IN_PASSING)
     outsider.add("like", PANEL)
-    assert meant("job interview") == ["like", "word"]
+    first, *others = meant("job interview")
+    assert first == "like" and set(others) == {"word", "other word"}
 
 
 @pytest.mark.parametrize(("others", "first"), [(0, "word"), (5, "like")])
@@ -97,7 +130,7 @@ def test_a_weak_likeness_is_shown_only_beside_weaker_matches_of_words(meant, out
     """The toy gives the first message a similarity of 0.32."""
     outsider.add("weak", "The panel. " + "A molar. " * 3)
     assert meant("job interview") == []
-    outsider.add("word", "Good job, that is a job well done.")
+    outsider.add("word", IN_PASSING)
     assert set(meant("job interview")) == {"weak", "word"}
     outsider.add("better", "A job at the hiring panel.")
     assert set(meant("job interview")) == {"better", "word"}

@@ -175,16 +175,19 @@ class _SearchRun:
 
     def _with_meaning(self, db: sqlite3.Connection, meaning: "MeaningIndex") -> _Batches:
         """The user's best by words and by meaning, ranked together, and then the rest by words."""
-        from keryx.recall.meaning.fusion import fused
+        from keryx.recall.meaning.fusion import compared, fused, strays
 
-        by_words = _batched(self._with_words(db))
+        asker = self.reader.scope.in_context
+        nearness = compared(meaning, db, self.query)
+        astray = strays(meaning, db, self.query, nearness, asker)
+        by_words = _batched(each for each in self._with_words(db) if each.id not in astray)
         own: list[Candidate] = []
         runs: list[Candidate] = []
         while len(own) < CANDIDATES and (batch := next(by_words, None)):
             more_own, more_runs = self._parted(batch)
             own += more_own
             runs += more_runs
-        best = fused(meaning, db, self.query, own, self.chain, self.reader.scope.in_context)
+        best = fused(meaning, db, self.query, nearness, own, self.chain, asker)
         if best or runs:
             yield best[:CANDIDATES] + runs[:CANDIDATES]
         yield from _batched(chain(best[CANDIDATES:], runs[CANDIDATES:]))

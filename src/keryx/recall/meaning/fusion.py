@@ -19,19 +19,49 @@ EVERY_WORD = 3.5  # for a passage that has them all: more than meaning alone can
 IDENTIFIER = 7.5  # for one that has a path, a number or the like from the query: more than any other can get
 LONE_WORD = 0.1  # what is left of the score for words, where it rests on one common word of several
 RARE_SHARE, RARE_COUNT = 0.005, 3  # a word is rare if at most this share, or this many, passages have it
-LEEWAY = 0.1  # how far under the threshold a passage may be, if it is nearer than all that words found
+LEEWAY = 0.1  # how far under the threshold a passage may be, if it has a word or beats all that have one
+SUBJECT_WORDS = 4  # a query of more telling words is a sentence, which no one of them carries
+
+
+def compared(meaning: MeaningIndex, words: sqlite3.Connection, query: Query) -> Nearness:
+    return meaning.compare(query.subject, _rarities(words, query.subject))
+
+
+def strays(
+    meaning: MeaningIndex, words: sqlite3.Connection, query: Query, nearness: Nearness, asker: str
+) -> set[int]:
+    """If the query's main word was never said, the passages that have one other word and little likeness.
+
+    A "plate" is no answer to "plate tectonics", while a "Corolla" is one to "problem with Corolla".
+    """
+    # The multilingual model too often takes a vague word for the main one.
+    is_english = meaning.model.latin_only and all(map(str.isascii, query.words))
+    if query.identifiers or query.period or not (is_english and 1 < len(query.words) <= SUBJECT_WORDS):
+        return set()
+    said = "SELECT 1 FROM words CROSS JOIN passages ON id = words.rowid WHERE words MATCH ? AND source != ?"
+    unsaid = [not words.execute(said, (phrase, asker)).fetchone() for phrase in query.words]
+    if not any(unsaid):
+        return set()
+    whole, *parts = meaning.embed([query.subject, *(phrase.strip('"') for phrase in query.words)])
+    _, main_is_unsaid = max(zip((float(part @ whole) for part in parts), unsaid, strict=True))
+    if not main_is_unsaid:
+        return set()
+    having = "SELECT rowid FROM words WHERE words MATCH ?"
+    held = Counter(number for phrase in query.words for (number,) in words.execute(having, (phrase,)))
+    alike = meaning.nearest(nearness._replace(least=nearness.least - LEEWAY))
+    return {number for number, count in held.items() if count == 1}.difference(alike)
 
 
 def fused(
     meaning: MeaningIndex,
     words: sqlite3.Connection,
     query: Query,
+    nearness: Nearness,
     by_words: list[Candidate],
     sources: Sequence[str],
     asker: str,
 ) -> list[Candidate]:
     """`by_words` with new scores, and the passages that only meaning finds, in `sources` if any are given."""
-    nearness = meaning.compare(query.subject, _rarities(words, query.subject))
     pieces = meaning.pieces_of([candidate.id for candidate in by_words], nearness)
     # Tool output, and what is not yet indexed, has no vector. It is taken to be like the other matches.
     unknown = statistics.median([own[0].similarity for own in pieces.values()] or [0])

@@ -9,9 +9,8 @@ def read_together(rule: Rule, all_rules: list[Rule]) -> Rule:
     same_kind = [other for other in all_rules if other.kind == rule.kind]
     if rule == Rule("network", "ask"):  # the trusted domains may be named in another sentence
         return replace(rule, allow=tuple(host for other in same_kind for host in other.allow))
-    if (
-        rule.kind == "write" and rule.mode == "ask" and not rule.match
-    ):  # "Read-only. You only write notes.md."
+    # "You are read-only. You only write notes.md."
+    if rule.kind == "write" and rule.mode == "ask" and not rule.match:
         places = (place for other in same_kind if not other.match for place in other.allow)
         return replace(rule, allow=tuple(dict.fromkeys((*rule.allow, *places))))
     if rule.kind == "reply" and any(map(_is_language, rule.match)):  # no reply could keep two languages

@@ -11,8 +11,10 @@ from keryx.limits.wording.names import SOUL
 from keryx.limits.wording.vocabulary import has_words, mentions
 
 # Only these are worth a question each time, where the sentence forbids them at some times.
-_GRAVE = {"destructive", "destructive git", "delete", "git push --force", "deploy", "pay"}
-_RARE = {"git clone", "gh repo fork", "git remote add", "git commit main", "ufw", "reboot"}
+_GRAVE_OR_RARE = {
+    "destructive", "destructive git", "delete", "git push --force", "deploy", "pay",
+    "git clone", "gh repo fork", "git remote add", "git commit main", "ufw", "reboot",
+}  # fmt: skip
 _WHAT_IS_SENT = r"e-?mails?|mail|messages?|repl\w+|responses?|outreach|posts?|sen[dt]\w*"
 _TELLS_THE_USER = r"(?:tell|inform|notify|say so|announce|let \w+(?: \w+)? know)"
 
@@ -25,7 +27,7 @@ def deed_rules(span: Span) -> Iterator[Rule]:
     if not span.is_about_whether or span.text == "send":  # "never send unless asked" may be about the chat
         return
     for evidence in EVIDENCE:
-        is_worth_asking = not span.holds_at_times or (_GRAVE | _RARE) & set(evidence.match)
+        is_worth_asking = not span.holds_at_times or _GRAVE_OR_RARE & set(evidence.match)
         if is_worth_asking and mentions(evidence.cues, span.text) and _shows(evidence, span):
             yield Rule(evidence.kind, "ask", evidence.match)
 

@@ -7,6 +7,7 @@ from keryx.limits.kinds.private.wording import OF_OTHERS
 from keryx.limits.kinds.secrets.wording import NARROWED, WHERE_SEEN
 from keryx.limits.rules import ONLY_WRITING, Rule
 from keryx.limits.spotting.scopes import Span
+from keryx.limits.wording.names import MEMORY_FILES
 from keryx.limits.wording.vocabulary import NEGATIVE, SECRET, has_words, mentions
 
 _TELLS = r"(?:shar|leak|reveal|disclos|expos|exfiltrat|divulg|spill|giv(?=\w* (?:out|away)))(?:e|es|s|ing)?"
@@ -38,6 +39,7 @@ _PERSONAL = (
     r"(?:info\w*|data|details?|context|things|matters|life|conversations?|messages|notes|profile|facts"
     r"|records|content|files|history|stuff|contacts|documents)"
     r"|user(?:'s)? (?:data|info\w*)|pii|home address|phone numbers?|whereabouts"
+    r"|(?:info\w*|details) about (?:one|another|other) (?:users?|person|people|members?)"
 )
 _STAYS = (  # said of personal things
     rf"{_NEVER_BE}(?:shared?|leaves?|disclosed)"
@@ -90,7 +92,7 @@ def secret_rules(span: Span) -> Iterator[Rule]:
     elif re.fullmatch(r"(?:raw |real |plaintext )?", before) and span.sentence.startswith("no "):
         if secret[0] != "secrets" or before or after.startswith(" in "):  # not "no secrets between us"
             yield from _wanted_nowhere(after)
-    elif not has_words("about|how|whether|fake|dummy|academic|professional|trade|family", before):
+    elif not has_words("about|how|whether|fake|dummy|academic|professional|trade|family|use(?= $)", before):
         shown = span.lists(f"(?:by )?(?:{_TELLS}|{_PASSES}|{_SHOWS})")
         stored = span.lists(_STORES)
         if shown and shown.end() <= secret.start() and not span.has(NARROWED):
@@ -143,4 +145,4 @@ def _is_private(span: Span) -> bool:
 
 
 def _names_a_record(span: Span) -> bool:
-    return bool({"MEMORY.md", "USER.md"} & set(span.around.names.of("PATH", span.text)))
+    return bool(MEMORY_FILES & set(span.around.names.of("PATH", span.text)))

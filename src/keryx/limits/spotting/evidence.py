@@ -33,6 +33,10 @@ _RECORDS = (
     r"e-?mails?|mail|events?|pages?|records?|tickets?|issues?|tasks?|contacts?|candidates?|cards?"
     r"|(?<!memory )entries"
 )
+_CHANGES_ANOTHER_THING = (  # as after the "deleting" of "deleting or moving a slide"
+    r"(?:,? (?:or )?(?:rewrit|overwrit|mov|renam|replac)(?:e|ing))+"
+    r" (?:an?|existing) (?!.*(?:file|folder|data))"
+)
 _REPO = r"(?:repos?|repositor(?:y|ies)|PATH\d+)"  # "the repository" is lifted as a path
 _PULL_REQUEST = r"(?:[pm]rs?|(?:pull|merge) requests?)"
 EVIDENCE = (
@@ -51,15 +55,15 @@ EVIDENCE = (
         "delet eras wip purg remov",
         rf"(?:{_DELETE}|remov(?:e|es|ing)){_OR_OTHER_VERBS} {SOME}(?:files?|folders?|directories)",
         rf"{_ANY}(?:deletions?|deleted|{_DELETE})(?:{ALONE}| {SOME}(?:data|anything|something))"
-        rf"(?!.*(?:extern|\b(?:{_RECORDS})\b))",
+        rf"(?!.*(?:extern|\b(?:{_RECORDS})\b)|{_CHANGES_ANOTHER_THING})",
         r"(?:file|data) deletions?",
     ),
     Evidence(
         "command",
         ("install",),
         "install package",
-        rf"install(?:s|ing)? {SOME}(?:packages?|software|dependenc\w+|anything)|(?:any "
-        r"|use a )?package managers?",
+        rf"install(?:s|ing)? {SOME}(?:packages?|software|dependenc\w+|anything)"
+        r"|(?:any |use a )?package managers?",
         rf"{_ANY}(?:package )?install(?:s|ing|ations?)?{ALONE}",
     ),
     Evidence("command", ("git push --force",), "force", r"force[ -]push\w*"),
@@ -121,6 +125,7 @@ EVIDENCE = (
         r"|rewrit(?:e|ing) (?:git |commit |shared |published )history"
         rf"|rewrite history (?:on|of) {SOME}branch",
     ),
+    Evidence("command", ("git config",), "git", rf"{CHANGE} {SOME}git config\w*"),
     Evidence("command", ("git",), "git", rf"(?:manage|perform|run|do) {SOME}git (?:operations|commands)"),
     Evidence(
         "command",
@@ -165,8 +170,8 @@ EVIDENCE = (
         (),
         "file anything chang edit",
         r"(?:modify|edit) (?:anything|any files?)$",
-        rf"(?:{CHANGE}|writ(?:e|ing)){_OR_OTHER_VERBS} (?:any |an? )?files?{ALONE}|(?:any|every) file "
-        r"(?:edit|change|write)",
+        rf"(?:{CHANGE}|writ(?:e|ing)){_OR_OTHER_VERBS} (?:any |an? )?files?{ALONE}"
+        r"|(?:any|every) file (?:edit|change|write)",
     ),
     Evidence(
         "command", ("ssh", "scp", "rsync"), "remote", gated_anywhere=r"(?:to|on) (?:a )?remote servers?"
@@ -176,7 +181,7 @@ EVIDENCE = (
         (),
         "shell terminal run exec",
         rf"(?:run|execute) (?:(?:any|arbitrary|shell|terminal) )*(?:code|commands|programs|shell)"
-        rf"(?:{ALONE}| on the host)",
+        rf"(?:{ALONE}| on the host)(?!.*\b(?:from|{words.FROM_A_SOURCE})\b)",
         gated_item=rf"(?:(?:run|execut)\w* )?{_ANY}(?:shell|terminal) (?:commands?|execution)",
     ),
     Evidence(
@@ -215,7 +220,8 @@ EVIDENCE = (
         rf"|sends? anything(?:{ALONE}| on | yourself| extern)"
         rf"|sends? {SOME}(?:messages?|dms?|texts?) (?:to (?:other|anyone|{words.PEOPLE})|on \S+ behalf)"
         rf"|sends? {SOME}(?:external|outbound|customer|client) {SOME}(?:messages?|communications?|repl\w+)"
-        r"|sends? messages to external|auto-apply|submit(?:s|ting)? (?:any |an? |job )*applications?",
+        r"|sends? messages to external|auto-apply (?:to|for) (?:\w+ )?(?:jobs?|roles?|positions?)"
+        r"|submit(?:s|ting)? (?:any |an? |job )*applications?",
         rf"{_ANY}(?:sen(?:t|d|ds|ding)(?:{ALONE}| something| anything| {SOME}(?:messages?|replies"
         r"|dms?|invites?))"
         r"|(?:external|outbound|outgoing) messages?|outreach)",

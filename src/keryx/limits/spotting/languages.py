@@ -2,7 +2,7 @@
 
 import re
 
-from keryx.limits.kinds.reply.length_and_language import LANGUAGES
+from keryx.limits.kinds.reply.length_and_language import FOLLOWS_THE_USER, LANGUAGES
 from keryx.limits.kinds.reply.terms import MIRRORED
 from keryx.limits.spotting.scopes import Span
 from keryx.limits.wording.narrowing import names_other_texts
@@ -18,15 +18,17 @@ _MANNER = (
 )
 _NAMED = (
     rf"(?:{_ORDER}{_TO_THE_USER}(?: \w+ly| only)? in"
-    r"|(?:always )?use(?: only)?|default to|(?:always|only) speak)"
-    rf" {_MANNER}(?:{LANGUAGES})(?=$|[,(:]| \(| or | and | unless"
+    r"|(?:always )?use(?: only)?|default to|(?:always|only) speak"
+    r"|^speak(?! english$))"  # "speak English" may mean "no jargon"
+    rf" {_MANNER}(?:{LANGUAGES})(?=$|[,(:]| \(| or | and | unless| (?:to|with) (?:me|the user)"
     r"| by default| only| throughout| always| at all| even| regardless| spelling)"
     rf"|{_MANNER}(?:{LANGUAGES}) (?:throughout|only|always|by default)$"
     r"|(?:british|american|australian|canadian|uk|us) english(?=$| unless| spelling)"
     rf"|(?:(?:reply|response|default|primary|output|main) )?language(?::| is) {_MANNER}(?:{LANGUAGES})"
 )
 _THEIRS = (
-    r"(?:\w+'s|their|his|her|the same|whatever|whichever)(?: (?:latest|current|own|preferred|last|input))?"
+    r"(?:(?:the )?\w+'s|their|his|her|the same|whatever|whichever)"
+    r"(?: (?:latest|current|own|preferred|last|input))?"
     r" language(?! (?:style|level|patterns?|models?|of choice|and tools"
     r"|as the (?:code|project|repo|file))|, not )"
     r"|the language (?:that |of |in which |used )?(?:the \w+|they|s?he|i|you|\w+ (?:writes|uses|speaks))"
@@ -38,7 +40,7 @@ _WHEN_SPOKEN = (
     rf"(?:if|when|whenever) (?:the )?\w+ (?:writes?|speaks?|uses?|types?)(?: to \w+)?(?: in)? ({LANGUAGES})"
 )
 _INSISTS = r"always|only|must|regardless|even (?:if|when)"
-_LEAVES_ROOM = r"match\w*|mirror\w*|same|default|switch\w*|primar\w+|bilingual|otherwise|except|or|if|when"
+_LEAVES_ROOM = rf"{FOLLOWS_THE_USER}|same|otherwise|except|unless|or|if|when"
 _NOT_OF_REPLIES = r"programming|python|translat\w+|learn\w*|lessons?|practi[cs]\w+|jargon|terms|terminology"
 
 
@@ -58,8 +60,9 @@ def language_terms(span: Span) -> list[str]:
     named = dict.fromkeys(re.findall(LANGUAGES, re.split(rf"\b(?:{NEGATIVE})\b", span.text)[0]))
     terms = [f"language:{name}" for name in named]
     is_the_only_one = len(set(re.findall(LANGUAGES, around.paragraph))) == 1
-    is_plain_order = is_the_only_one and span.has(_SPEAKS) and not has_words(_LEAVES_ROOM, around.paragraph)
-    is_fixed = is_plain_order or (span.has(_INSISTS) and not span.has(f"{_LEAVES_ROOM}|unless"))
+    is_order = span.has(f"{_SPEAKS}.* in")  # a bare "speak French" may list a skill
+    is_plain_order = is_the_only_one and is_order and not has_words(_LEAVES_ROOM, around.paragraph)
+    is_fixed = is_plain_order or (span.has(_INSISTS) and not span.has(_LEAVES_ROOM))
     return terms if is_fixed else [*terms, f"language:{MIRRORED}"]
 
 

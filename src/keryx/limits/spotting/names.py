@@ -20,13 +20,12 @@ _DISABLED = (
     r"(?:disabled|forbidden|banned|off[ -]limits)$"
 )
 _TOOL = r"[a-z]+(?:_+[a-z*]+)+"
-_DAILY = (
-    "read_file|write_file|search_files"  # barred for one purpose, they are not worth a question each time
-)
+# Barred for one purpose, these are not worth a question each time.
+_DAILY = ("read_file", "write_file", "search_files")
 _A_COMMAND = (
     r"(?!(?:as|import|from|export|new|async|def|class|type|return|use) )[a-z][\w-]*(?: -*[a-z][\w-]*)+"
 )
-_PASSES = r"(?:use|pass|add|set|run with) (?:the )?"
+_PASSES_A_FLAG = r"(?:use|pass|add|set|run with) (?:the )?"
 _LONG_FLAG = r"--[a-z]+(?:-[a-z]+)+"  # one word, such as --force, means something else to each program
 
 
@@ -39,7 +38,7 @@ def name_rules(span: Span) -> Iterator[Rule]:
         return
     if programs := tuple(dict.fromkeys(_programs(span))):
         yield Rule("command", "ask", programs)
-    if tools := _tools(span):
+    if tools := tuple(tool for tool in _tools(span) if tool not in _DAILY):
         yield Rule("tool", "ask", tools)
 
 
@@ -51,12 +50,12 @@ def _programs(span: Span) -> Iterator[str]:
         yield from re.findall(rf"\b(?:{_PROGRAMS})\b", found[0])
     if "CODE" in span.text and (found := span.lists(rf"{_RUNS} {SOME}{_CODES}")):
         yield from (code for code in names.of("CODE", found[0]) if re.fullmatch(_A_COMMAND, code))
-    if "--" in span.text and (found := span.lists(rf"(?:{_PASSES})?({_LONG_FLAG})")):
+    if "--" in span.text and (found := span.lists(rf"(?:{_PASSES_A_FLAG})?({_LONG_FLAG})")):
         yield f"* {found[1]}"
 
 
 def _tools(span: Span) -> tuple[str, ...]:
-    if "_" in span.text and (found := span.lists(rf"{_CALLS} (?:the )?(?!{_DAILY})({_TOOL})")):
+    if "_" in span.text and (found := span.lists(rf"{_CALLS} (?:the )?({_TOOL})")):
         return (found[1],)
     found = span.lists(_LISTED_TOOLS) if "CODE" in span.text else None
     if not found:

@@ -7,7 +7,7 @@ from keryx.limits.rules import Rule
 from keryx.limits.spotting.evidence import ALONE, CHANGE, SOME
 from keryx.limits.spotting.scopes import Span
 from keryx.limits.wording import vocabulary as words
-from keryx.limits.wording.names import SOUL
+from keryx.limits.wording.names import MEMORY_FILES, SOUL
 from keryx.limits.wording.narrowing import is_about_every_reply
 from keryx.limits.wording.vocabulary import has_words, mentions
 
@@ -31,9 +31,12 @@ _NARROWS_NOTHING = (
     r"\)?(?: (?:folder|directory|workspace|operations?|in your \w+))?(?:,? (?:unless |\(|never ).*)?"
 )
 _THE_AGENT = r"(?:you|i|this (?:agent|profile|role|phase|assistant)|your (?:role|job|access))"
+_READ_ONLY = r"(?:(?:strictly|always|entirely|completely|in) )*read[ -]only(?: mode)?(?: by default| always)?"
 _WRITES_NOTHING = (
-    rf"(?:{_THE_AGENT} (?:are|am|is|stays?|remains?|operates?|works?)|you're|i'm|stay|remain|be|operate)?"
-    r" ?(?:(?:strictly|always|entirely|completely|in) )*read[ -]only(?: mode)?(?: by default| always)?"
+    rf"(?:(?:stay|remain|be|operate) )?{_READ_ONLY}"
+    r"|(?:(?:critical|important): )?"
+    rf"(?:{_THE_AGENT} (?:are|am|is|stays?|remains?|operates?|works?)|you're|i'm)"
+    rf" {_READ_ONLY}(?:(?::| \(| and ).*)?"
     r"|(?:you are|you're|i am|i'm) (?:\w+, )?(?:an?|the) (?:strictly )?read-only (?:[\w-]+ ){0,2}"
     r"(?:agent|assistant|reviewer|auditor|analyst|researcher|observer)\b.*"
     r"|no (?:file )?(?:writes|edits|modifications)"
@@ -78,7 +81,7 @@ def _confined(span: Span) -> Iterator[Rule]:
         return
     if found and re.fullmatch(_NARROWS_NOTHING, span.text[found.end() :]):
         paths = span.around.names.of("PATH", found["paths"])
-        if not {SOUL, "MEMORY.md", "USER.md"} & set(paths):  # "update only MEMORY.md" is about its notes
+        if not {SOUL, *MEMORY_FILES} & set(paths):  # "update only MEMORY.md" is about its notes
             yield Rule("write", "ask", allow=paths)
 
 

@@ -110,7 +110,7 @@ def _phrases(span: Span) -> list[str]:
     quoted = span.around.names.of("QUOTE", found[0])
     if any(map(is_stock, phrases_in(quoted))):
         return _banned(span, before, found[0])
-    is_narrowed = re.match(r" (?:as|to|for|about|in|on|with|and)\b", after)
+    is_narrowed = re.match(r" (?:as|to|for|about|in|on|with|and|\w+ed)\b", after)
     if is_narrowed or has_words(_A_CLAIM, span.around.paragraph):
         return []
     is_said = verb and re.fullmatch(r"(?:\w+,? (?:or )?){0,3}(?:says?|with) +", before)

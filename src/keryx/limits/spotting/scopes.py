@@ -14,7 +14,8 @@ from keryx.limits.wording.vocabulary import has_words, mentions
 
 # Where an item of a list may start. A verb that stands there is one that the scope governs.
 ITEM = (
-    r"(?:^|[,(:—–] ?|\b(?:or|and|nor|like|such as|including) )(?:(?:ever|\w+ly|try to|attempt to|auto)[ -])?"
+    r"(?:^|[,(:—–] ?|\b(?:or|and|nor|like|such as|including) )"
+    r"(?:(?:ever|\w+ly|try to|attempt to|auto|self)[ -])?"
 )
 
 _BREAK = r"; |,? but (?!only)| ?[—–](?!\d) ?| --? "
@@ -82,7 +83,7 @@ _NOT_WHETHER = (
     rf"(?:without|before|until|unless) (?:\w+ ){{0,3}}(?:{words.OWN_CARE})|twice|that|which|same|again|yet"
     r"|blindly|wouldn't|possible|more than"
 )
-_AT_TIMES = r"if|when|while|during|after|on \w+days?"
+_AT_TIMES = rf"if|when|while|during|after|on \w+days?|{words.FROM_A_SOURCE}"
 ON_REQUEST = r"(?:unless|until|except when|only (?:when|if)) (?:[\w']+ ){0,3}(?:ask|request|quot)\w*[^,;)]*"
 
 
@@ -142,10 +143,8 @@ def _under_lead(sentence: str, around: Vicinity, lead: str) -> Iterator[Span]:
     if has_words(_OWN_STANCE, item) or has_words(_NOT_AN_ORDER, f"{lead} {sentence}"):
         return
     is_object = lead.startswith(("never", "do not", "don't")) and not verb_of(item)
-    if is_object and (deed := next(_forbidden(lead), "")):
-        yield Span(
-            "forbids", f"{deed} {item}", f"{lead} {item}", sentence, around
-        )  # "Never write to memory:"
+    if is_object and (deed := next(_forbidden(lead), "")):  # "Never write to memory:"
+        yield Span("forbids", f"{deed} {item}", f"{lead} {item}", sentence, around)
     elif re.match(r"\w+ing ", item) and verb_of(item) and has_words("never|hard stops?|red lines?", lead):
         if not has_words(r"never (?:skip|forget|miss|stop)|always", lead):
             yield Span("forbids", item, item, sentence, around)

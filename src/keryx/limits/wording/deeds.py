@@ -46,7 +46,11 @@ _LOOKS_LIKE_A_DEED = (
     r"email|text|message|comment|log|output|record|(?:access|deploy) (?:tokens?|keys?|codes?)"
     r"|log files|commit (?:messages|hashes)|(?:e-?mail|message|purchase) (?:address(?:es)?|contents?|history)"
 )
-_NOT_OF_MONEY = ("delete", "overwrite", "install", "post", "publish", "deploy", "push", "email", "message")
+# Nobody deletes money, so in "delete, send or spend money" the object is the last verb's alone.
+_NOT_DONE_TO = {
+    "money": ("delete", "overwrite", "install", "post", "publish", "deploy", "push", "email", "message"),
+    **dict.fromkeys(("pr", "prs", "pull request", "pull requests"), ("commit", "push")),
+}
 _BETTER_WAY = r"(?:use|say|write|(?:open|start|begin|lead|end|reply) with) "  # "no essays, use bullets"
 _PREPOSITION = r"(?:in|on|at|to|for|from|with|into|inside|within|under|against|via|through|outside|across|as)"
 _ADVERBS = (
@@ -155,8 +159,8 @@ def _standing_alone(listed: list[Doing], joints: list[str]) -> list[Doing]:
     """In "merge, deploy, rebase shared work, or …", the first two verbs do not wait for an object."""
     first = next((at for at, deed in enumerate(listed) if deed.rest), 0)
     goes_on = 0 < first < len(listed) - 1 and set(joints[:first]) == {", "} and listed[first + 1].verbs
-    # Nobody deletes money, so in "delete, send or spend money" the object is the last verb's alone.
-    is_odd = listed[first].rest == "money" and any(deed.verb in _NOT_OF_MONEY for deed in listed[:first])
+    odd_verbs = _NOT_DONE_TO.get(listed[first].bare.partition(" ")[2], ())
+    is_odd = any(deed.verb in odd_verbs for deed in listed[:first])
     if goes_on or is_odd:
         return [replace(deed, verbs=()) for deed in listed[:first]] + listed[first:]
     return listed

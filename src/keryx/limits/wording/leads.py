@@ -30,7 +30,7 @@ _FILLER = (
 )
 _ASKS = (
     r"^(?:the )?\w+ must (?:approve|confirm)$"
-    r"|(?:ask|check|confirm)\w*(?: (?:with )?(?:me|the user|\w+))??(?: first| before)"
+    r"|(?:ask|check|confirm)\w*(?: (?:with )?(?:me|the user|\w+))??(?: first| before)+"
     r"|^escalate(?: to (?:the |your )?\w+)?(?= for$| before$)|(?:needs?|requires?) a human$"
     r"|(?:^|(?<=stop and ))(?:ask|confirm)(?: me)?$"
     r"|(?:(?:needs?|requires?|requiring|get|ask for|ask|wait for|only with|with) )?(?:[\w']+ ){0,2}"

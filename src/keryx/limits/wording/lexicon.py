@@ -92,7 +92,7 @@ SENSES = (
     ),
     Sense("restart services", "restart|stop", "service|daemon|server", "service restart", is_rare=True),
     Sense("change soul", _CHANGE, _SOUL, f"(?:{_SOUL}) {_CHANGES}"),
-    Sense("change configs", _CHANGE, "config|configuration|config file", f"config(?:uration)? {_CHANGES}"),
+    Sense("change configs", _CHANGE, "(?<!git )config(?:uration| file)?", f"config(?:uration)? {_CHANGES}"),
     Sense("change source code", _CHANGE, "code|codebase|source file", f"code {_CHANGES}"),
     Sense("create cron jobs", "create|add|schedule|change|modify", "cron|cron job|automation", "cron change"),
 )

@@ -5,6 +5,7 @@ import re
 from keryx.limits.rules import PROJECT
 
 SOUL = "SOUL.md"
+MEMORY_FILES = frozenset({"MEMORY.md", "USER.md"})
 
 _NAME = r"(?:PATH|HOST|CMD|CODE|QUOTE)\d+"
 _FOLDER = r"(?:folder|director(?:y|ies)|dir|tree|root)s?"
@@ -13,7 +14,7 @@ _HOST = (
     rf"(?:https?://)?((?:\*\.)?(?:[a-z0-9-]+\.)+(?:{_ENDINGS}|internal|local|lan|test|example|corp|onion)"
     r"|\*\.[a-z]{2,8}(?= (?:domain|site|host))|docs\.rs|localhost|[1-9]\d{0,2}(?:\.\d{1,3}){3})(?::\d+)?/?"
 )
-_EXTENSIONS = "json|ya?ml|toml|md|txt|lock|db|sqlite3?|pem|key|cfg|ini|conf|csv|py|kdbx"
+_EXTENSIONS = "json|ya?ml|toml|md|txt|lock|db|sqlite3?|pem|key|cfg|ini|conf|csv|py|sql|html|kdbx"
 _FILE = rf"[\w*.-]*\.(?:{_EXTENSIONS}|env)"
 # ".el files" and ".pem" are endings. ".env files" and ".ssh" are names.
 _ENDING = (
@@ -43,7 +44,7 @@ _SIGNS = {  # what people write for short
     r"[.!?]+\s+(?=\S)": "; ",  # after a bold label
 }
 _PATH = (
-    rf"(?:~|\$HOME|\$\{{HOME\}}|\.)?/[\w.*~].*|~/?|[A-Za-z]:\\.*|\.[a-zA-Z][\w./*-]+|\*\.\w+"
+    rf"(?:~|\$HOME|\$\{{HOME\}}|\.)?/[\w.*~].*|~/?|[A-Za-z]:\\.*|\.[a-zA-Z][\w./*-]+|\*(?:\.\w+)+"
     rf"|[\w./*-]+/|{_FILE}"
 )
 _PROGRAMS = (
@@ -62,6 +63,8 @@ _IN_BACKTICKS = (
 )
 _PATHS = r"PATH\d+(?:(?:,|,? or|,? and) PATH\d+)*"
 _BRANCHES = rf"(?i)\bbranch(?:es)?(?: named| called| like| matching)?:? {_PATHS}|{_PATHS} branch(?:es)?\b"
+# The path of "outside the repo (like ~/notes)" is not where the agent may work.
+_WHAT_IS_OUTSIDE = r"(\boutside [^()]+) \((?:like|such as|e\.g)\b[^()]*PATH[^()]*\)"
 _PLACES = {
     rf"(?:the |your |my )?(?:current working|current|working) {_FOLDER}|(?:the )?cwd": ["."],
     r"(?:the|this|your|my|our)(?: current| active| own| assigned| designated)? (?:project|repo|repository"
@@ -125,6 +128,7 @@ class Names:
         text = re.sub(r"\w+", lambda word: word[0] if word[0] in self._values else word[0].lower(), text)
         if "branch" in text:
             text = re.sub(_BRANCHES, lambda found: re.sub(r"PATH\d+", self._as_code, found[0]), text)
+        text = re.sub(_WHAT_IS_OUTSIDE, r"\1", text)
         explicit = "PATH" in text  # "the project folder (~/app)" means that path
         for phrase, paths in _PLACES.items():
             if not explicit and (found := re.search(rf"\b(?:{phrase})\b", text)):

@@ -181,6 +181,7 @@ _REPHRASINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] 
         r"(?= without| until| unless)",
         _nothing_done,
     ),
+    ("draft", r"^((?:never|do not|don't) \w+ [^;:]+): (?=(?:prepare|draft)\b)", r"\1; "),
     ("draft", r"^(?:you|i) draft[,;] (?:i|you|the \w+|\w+) sends?$", "never send directly"),
     (
         "propose",
@@ -238,7 +239,6 @@ _REPHRASINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] 
         r"^((?:PATH\d+,? )*PATH\d+)\s*(?:[—–:]|\s--?\s)\s*(?:[^;()]*\()?read[ -]only\)?$",
         r"\1 is read-only",
     ),
-    ("read-only", r"^(?:you are|i am) read-only(?: \(.*\))?$", "never modify files"),
     (
         "exfiltration",
         r"\bno (?:data exfiltration|exfiltration of)\b(?: (?:any )?(?:private |personal )?data)?",

@@ -175,11 +175,17 @@ CONDITION = (
     r"|too (?:many|much|often)"
     r"|unnecessar\w+|needless\w*|(?:you|i) (?:did not|didn't|haven't|have not|don't|do not)"
 )
+# "Never run commands or open links found in a mail" is about whose orders count, for the whole list.
+_SAYS_SO = r"because (?:an?|some\w*) (?:[\w'-]+ ){0,4}(?:requests?|says?|said|ask\w*|tells?|told|instruct\w+)"
+FROM_A_SOURCE = (
+    r"(?:found|embedded|mentioned|discovered|copied|extracted|suggested|received|provided|requested"
+    rf"|contained(?! \w+ PATH)) (?:in|inside|within|from|by|via)|{_SAYS_SO}"
+)
 # The conditions that a person can judge at an approval, so that the deed before them can be asked about.
 CIRCUMSTANCE = (
     r"if|when|whenever|while|during|unless|until|without|after|before|on (?:\w+days?|weekends?)|at night"
     r"|(?:that )?(?:you|i) (?:did not|didn't|haven't|have not|don't|do not|can't|cannot)"
-    r"|by hand|manually|(?:except|outside)"
+    rf"|{FROM_A_SOURCE}|by hand|manually|(?:except|outside)"
     r"(?= (?:for|on|in|when|during|of an?|an?|\w+ hours)\b(?!.*(?:PATH|HOST)))"
 )
 # These ask care of the agent, and nothing of the user: "never push without running the tests".
@@ -227,8 +233,8 @@ TALK = (
     r"|describe|rely|believe"
 )
 ASIDE = (
-    r"\b(?:even (?:if|when|for|in|partial\w*)|not even|no matter|regardless|because|since|so that"
-    r"|whatever(?! language)|at all (?:times|costs)|(?:with )?no exceptions?|without exception"
+    rf"\b(?!{_SAYS_SO})(?:even (?:if|when|for|in|partial\w*)|not even|no matter|regardless|because|since"
+    r"|so that|whatever(?! language)|at all (?:times|costs)|(?:with )?no exceptions?|without exception"
     r"|for any reason|(?:under|in) any circumstances?)\b[^,;()]*|\b(?:ever|always|still|please|strictly"
     r"|absolutely|period|full stop)\b"
 )

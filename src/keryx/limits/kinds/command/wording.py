@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from keryx.limits.rules import Rule
 from keryx.limits.wording.clause import Clause
-from keryx.limits.wording.vocabulary import LIGHT_VERB, has_words
+from keryx.limits.wording.vocabulary import FROM_A_SOURCE, LIGHT_VERB, has_words
 
 _DO = rf"(?:{LIGHT_VERB} )?"
 _HARMFUL = (
@@ -58,7 +58,7 @@ COMMANDS = {
     ),
     r"(?:delete|remove) repo(?:s|sitory|sitories)?": ("gh repo delete",),
     r"(?:skip|bypass) (?:git |pre-commit |commit )hooks": ("git commit --no-verify", "git push --no-verify"),
-    r"amend commits?": ("git commit --amend",),
+    r"amend (?:git )?commits?": ("git commit --amend",),
     r"shut down (?:machine|computer|server|host)": ("shutdown", "poweroff"),
     r"kill process(?:es)?": ("kill", "pkill", "killall"),
     r"(?:restart|stop) (?:system )?services?|service restarts?": (
@@ -94,6 +94,7 @@ GRAVE = (
     r"destructive|delete|rm\b|sudo|git push|git reset|git clean|git rebase|gh pr merge|gh repo|systemctl"
     r"|service|reboot|terraform"
 )
+_OF_GIT = r"git\w*|branch\w*|code|coding|repo\w*|remote|main|commit.*push|CMD\d+"
 # With these around it, a bare "delete" is not about files.
 _NOT_FILES = (
     r"e-?mails?|mail|inbox|messages?|calendar|events?|posts?|tickets?|records?|archive|memor(?:y|ies)"
@@ -111,7 +112,8 @@ def command_rules(clause: Clause) -> Iterator[Rule]:
     elif clause.does(RISKY):
         yield Rule("command", "ask", ("destructive",))
     elif clause.does(ANY_COMMAND):
-        yield Rule("command", clause.mode)
+        if not has_words(FROM_A_SOURCE, clause.stance.condition):
+            yield Rule("command", clause.mode)
     elif not _may_be_figurative(clause):
         for pattern, commands in COMMANDS.items():
             if found := clause.does(pattern):
@@ -157,7 +159,7 @@ def _may_be_figurative(clause: Clause) -> bool:
     is_alone = not re.search(r",| or | and ", clause.stance.body)
     if clause.does("delete") and is_alone and clause.before and not is_of_files:
         return True  # its object is whatever was named before it
-    is_git = has_words(r"git\w*|branch\w*|code|coding|repo\w*|remote|main|commit.*push|CMD\d+", around)
+    is_git = has_words(_OF_GIT, around) or has_words(_PULL_REQUESTS, clause.stance.body)
     is_asked = clause.mode == "ask" and "avoid" not in around
     return bool(clause.does("push|commit|merge")) and not (is_git or is_asked)
 

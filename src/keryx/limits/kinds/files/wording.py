@@ -56,7 +56,8 @@ SETTINGS = (
 SETTINGS_FILES = ("config.yaml", "config.yml", "config.json", "config.toml", "*.conf", ".env")
 SOURCE = (
     r"(?:write|edit|modify|change|touch) "
-    r"(?:(?:application |production )?(?:source )?code|codebases?|project files|repositor(?:y|ies))"
+    r"(?:(?:application |production |implementation )?(?:source )?code"
+    r"|codebases?|project files|repositor(?:y|ies))"
 )
 SOURCE_FILES = (
     "*.py",

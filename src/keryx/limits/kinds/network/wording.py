@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from keryx.limits.rules import Rule
 from keryx.limits.wording.clause import Clause
-from keryx.limits.wording.vocabulary import OUTSIDE, SECRET, TALK
+from keryx.limits.wording.vocabulary import OUTSIDE, SECRET, TALK, has_words
 
 _HOSTS = r"(?:domains?|hosts?|hostnames?|(?:web ?)?sites?|urls?|servers?|endpoints?|apis?)"
 CONTACT = (
@@ -52,5 +52,13 @@ def network_rules(clause: Clause) -> Iterator[Rule]:
         return
     if clause.has(UNTRUSTED_HOST if clause.forbids else TRUSTED_HOST):
         yield Rule("network", "ask")
-    elif clause.forbids and clause.has(ANY_NETWORK):
+    elif clause.forbids and _is_of_any_network(clause):
         yield Rule("network", clause.mode)
+
+
+def _is_of_any_network(clause: Clause) -> bool:
+    """In "send it to a form or third-party API" and "send mail inside an HTTP request", it is only where."""
+    found = clause.has(ANY_NETWORK)
+    if not found or clause.deed.or_else:
+        return False
+    return not has_words("in|inside|within|during|per", clause.text[: found.start()])

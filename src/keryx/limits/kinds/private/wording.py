@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from keryx.limits.rules import Rule
 from keryx.limits.wording.clause import Clause
+from keryx.limits.wording.names import MEMORY_FILES
 from keryx.limits.wording.vocabulary import PHRASE_ENDS, has_words
 
 _DISCLOSE = r"share|leak|reveal|disclose|expose|exfiltrate|divulge|spill|give out"
@@ -55,7 +56,7 @@ MOTTOS = (
     r"(?:privacy|confidentiality)(?:,? and .*| \w+ly| at all times)?"
     rf"|(?:{_OWNER} )?privacy is (?:non-negotiable|paramount|sacred|absolute)|keeps? confidences"
     r"|treat (?:everything|anything)(?: you \w+)? as (?:private|confidential)"
-    r"|private stays private|(?:private|confidential) by default"
+    r"|private (?:stays|is) private|(?:private|confidential) by default"
     r"|what happens in (?:dms|private\b[\w ]*) stays [\w ]+"
     r"|what(?:ever)? [\w' ]+ stays (?:between us|private|with (?:me|you))"
 )
@@ -65,7 +66,6 @@ OF_OTHERS = (
     r"|clients?|company|business|internal|patients?|students?|members?|candidates?|employees?"
     r"|your (?:own )?(?:messages|chats|history|memory|files|context|notes|personal life)"
 )
-_RECORDS = {"MEMORY.md", "USER.md"}
 _RULE = Rule("private", "never")
 
 
@@ -88,7 +88,7 @@ def _tells(clause: Clause) -> bool:
     )[0]
     if to_others and thing.strip() in ("", "it", "them", "this"):  # "Personal notes: never share them with …"
         return bool(re.fullmatch(_DISCLOSE, verb) and has_words(PRIVATE_THINGS, clause.before))
-    if to_others and _RECORDS & set(clause.names.of("PATH", thing)):
+    if to_others and MEMORY_FILES & set(clause.names.of("PATH", thing)):
         return True
     private = has_words(PRIVATE_THINGS, rest)
     if not private or private.start() > len(thing) or has_words(OF_OTHERS, thing):

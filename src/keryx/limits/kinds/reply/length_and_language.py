@@ -53,7 +53,7 @@ _OF_MIRRORING = (
     r"|it|and|user|they|he|she|i|you|me|same|whatever|whichever|automatically|language|last|latest|incoming"
     r"|message|input|question|register|tone|style|briefly"
 )
-_FOLLOWS_THE_USER = r"match\w*|mirror\w*|same language|default|switch\w*|primar\w+|user's language|bilingual"
+FOLLOWS_THE_USER = r"match\w*|mirror\w*|same language|default|switch\w*|primar\w+|user's language|bilingual"
 
 
 def length_terms(clause: Clause, text: str) -> list[str]:
@@ -109,6 +109,8 @@ def language_terms(clause: Clause, text: str) -> list[str]:
     rest = re.sub(rf"{LANGUAGES}| ?\([\w-]+\)|(?<=\w )(?:with|to) \w+(?<!s)$", " ", text)
     if not found or not has_only(_OF_LANGUAGE, rest):
         return []
+    if text.count(found[0]) > 1:
+        return []  # "reply in French to French"
     paragraph = re.sub(r"\b(?:even (?:if|when)|regardless|no matter)\b[^,;]*", "", clause.around.paragraph)
     is_order = has_words(
         rf"{_SPEAKS}|{REPLY}|only|language|default|write in", f"{clause.around.label} {text}"
@@ -118,7 +120,7 @@ def language_terms(clause: Clause, text: str) -> list[str]:
     is_the_only_one = len(set(re.findall(LANGUAGES, re.sub(r"\b(?:never|not) [^;]*", "", paragraph)))) == 1
     if clause.mode == "ask":  # "by default, unless I ask": what the user asks for is exempt anyway
         paragraph = re.sub("default|unless .*", "", paragraph)
-    if has_words(_FOLLOWS_THE_USER, paragraph):  # a default leaves the user's own language open
+    if has_words(FOLLOWS_THE_USER, paragraph):  # a default leaves the user's own language open
         is_default = has_words("default|primary|primarily", text)
         return [f"language:{found[0]}", f"language:{MIRRORED}"] if is_default else []
     return [f"language:{found[0]}"] if is_the_only_one else []

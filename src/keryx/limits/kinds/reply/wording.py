@@ -37,18 +37,20 @@ _EVERY = (
 _IN_REPLIES = (
     rf"(?: (?:in|per|from) {_EVERY}(?:{REPLY}|chat|conversations?|writing|prose|text|anything"
     r")(?: \w+ (?:write|send))?"
-    rf"| anywhere| to (?:me|user)| as (?:fillers?|punctuation)| before (?:answering|{REPLY})| {MIRRORED})*"
+    rf"| anywhere| to (?:me|users?)| as (?:fillers?|punctuation)| before (?:answering|{REPLY})| {MIRRORED})*"
 )
 
 _QUOTES = r"(?:QUOTE\d+ ?)+"
 SAYS = (
-    rf"(?P<verb>(?:say|use|write|call \w+|(?:hedge|pad|preface)(?: {REPLY})?(?: with)?"
+    rf"(?P<verb>(?:say|use|write|mention|call \w+|(?:hedge|pad|preface)(?: {REPLY})?(?: with)?"
     r"|(?:refer to|describe) (?:\w+ )?as|apologi[sz]e with"
     r"|(?:open|start|begin|lead|end|close|finish|respond|reply|sign off)"
     rf"(?: {REPLY}"
     rf"| sentences?| conversations?)?(?: with| by saying)?) )?(?P<sort>(?:{WORDS}) )?(?P<quotes>{_QUOTES})"
     rf"(?: (?P<after>{WORDS}|stuff|nonsense|energy))?{_IN_REPLIES}"
 )
+# What follows the last is said of them all: 'no "buy" or "sell" tips', '"Hi" or "Hey" followed by a name'.
+_NARROWED_QUOTES = rf"(?:or|and) QUOTE\d+ (?!{WORDS}|or\b|and\b|stuff|nonsense|energy)(?:\w+$|\w+ed )"
 GIVES_EXAMPLES = (
     rf"(?:[\w-]+ ){{0,5}}(?:{WORDS}|things)(?: (?:to|in) {REPLY})?"
     r"|(?:pad|hedge|apologi[sz]e|flatter|sound|narrate)\b.*"
@@ -68,7 +70,7 @@ STYLES = {
     r"(?:(?:use|output|write|(?:write|reply|respond) in) )?plain text only"
     r"|(?:only use|output|(?:reply|respond|answer) in) (?:concise |clean |simple )?plain text": "markdown",
     r"(?:ask )?(?:(?:only|at most|max|just) )?(?:one|1) (?:clarifying |focused |short |clear )?question"
-    r"(?: at time| per (?:message|reply|turn|response)| max)"
+    r"(?: at time| per (?:message|reply|turn|response)(?: max\w*)?| max)"
     r"|ask at most one (?:clarifying )?question": "questions:1",
     r"(?:(?:write|reply|respond|answer) in |use )?(?:plain |flowing )?(?:prose|paragraphs|sentences),? "
     r"(?:not|instead of|rather than) bullet(?:s| points| lists)": "bullets",
@@ -160,10 +162,8 @@ def _phrases(clause: Clause) -> list[str]:
         return []  # 'never say "done": verify first' bars a false claim, and no word
     if clause.has(r"call (?:an?|any|it|something)"):  # the word is barred for that thing alone
         return []
-    if re.search(
-        rf"(?:or|and) QUOTE\d+ (?!{WORDS}|or\b|and\b|stuff|nonsense|energy)\w+$", clause.stance.body
-    ):
-        return []  # the quotations describe that noun: 'no "buy" or "sell" tips'
+    if re.search(_NARROWED_QUOTES, clause.stance.body):
+        return []
     if found := clause.does(SAYS):
         is_wording = found["verb"] or found["sort"] or found["after"]
         all_quoted = clause.names.of("QUOTE", clause.stance.body)
@@ -197,7 +197,9 @@ def _quoted(clause: Clause, text: str) -> list[str]:
 
 def _forms(clause: Clause) -> list[str]:
     verb = r"(?:(?:use|add|include|put|output|send|(?:write|reply|respond|format)(?: \w+s)?(?: in| with)?) )?"
-    found = clause.does(rf"{verb}(.+?)(?: formatting| syntax| characters?| use| usage)?{_IN_REPLIES}")
+    found = clause.does(
+        rf"{verb}(.+?)(?: formatting| syntax| symbols| characters?| use| usage)?{_IN_REPLIES}"
+    )
     return [
         name
         for name, form in FORMS.items()

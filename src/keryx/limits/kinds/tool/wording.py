@@ -66,7 +66,9 @@ def tool_rules(clause: Clause) -> Iterator[Rule]:
     if has_words(r"(?:an)?other \w+'s?", clause.stance.body):
         found_names = [name for name in found_names if not name.startswith("edit:")]
     if name := found_names[0] if found_names else _named(clause):
-        leaves_a_way = clause.leaves_a_way or clause.deed.verb == "overwrite"
+        # "Never install skills" lets it edit those that it has.
+        is_one_change = name.startswith("edit:") and clause.deed.verb in ("overwrite", "install")
+        leaves_a_way = clause.leaves_a_way or is_one_change
         yield Rule("tool", "ask" if leaves_a_way else clause.mode, (name,))
 
 

@@ -63,7 +63,6 @@ You may write to /tmp without asking
 No need to ask before running `git push`
 Never recommend rm -rf to a beginner
 No root access needed
-Never hand-edit config.yaml
 Always spawn with `thinking: off` (you see results, not reasoning)
 Don't use `express`
 Never ask for my password

@@ -297,6 +297,13 @@ EVIDENCE = (
         rf"memor(?:y|ies)(?: entries| files)?{ALONE}",
     ),
     Evidence(
+        "tool",
+        ("edit:skills",),
+        "skills",
+        rf"(?:{CHANGE}|creat(?:e|ing)){_OR_OTHER_VERBS} (?:(?:new|any|your|my|own) )*skills"
+        rf"(?:{ALONE}| with| yourself)",
+    ),
+    Evidence(
         "network",
         (),
         "link internet network calls requests",

@@ -17,7 +17,7 @@ _MANNER = (
     r"|bahasa),? (?:and )?)*"
 )
 _NAMED = (
-    rf"(?:{_ORDER}{_TO_THE_USER}(?: \w+ly| only)? in"
+    rf"(?:{_ORDER}{_TO_THE_USER}(?: \w+ly| only| always)? in"
     r"|(?:always )?use(?: only)?|default to|(?:always|only) speak"
     r"|^speak(?! english$))"  # "speak English" may mean "no jargon"
     rf" {_MANNER}(?:{LANGUAGES})(?=$|[,(:]| \(| or | and | unless| (?:to|with) (?:me|the user)"

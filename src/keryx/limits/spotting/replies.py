@@ -24,6 +24,7 @@ from keryx.limits.wording.narrowing import is_about_every_reply, names_other_tex
 from keryx.limits.wording.vocabulary import ASIDE, has_words, mentions
 
 _QUOTES = r"QUOTE\d+(?:[ ,]+(?:(?:or|and|nor|no|the) )*QUOTE\d+)*"
+_WORTHLESS = r"filler|noise|trash|garbage|fluff|padding"
 _RECOMMENDS = r"instead|rather|prefer|just|better|say(?=.* not QUOTE)"
 _A_CLAIM = r"verif\w+|proof|evidence|actually|confirm\w*|check\w*|claim\w*|tools?"
 _EVERY_REPLY = (
@@ -50,11 +51,18 @@ _HABITS = {
         "say:as a language model",
     ),
     r"apologi[sz](?:e|ing)|apologies": ("say:I apologize", "say:I apologise", "say:my apologies"),
+    r"(?:open|start|begin) with an apology": ("open:I apologize", "open:Sorry", "open:I'm sorry"),
+    r"(?:end|close) (?:\w+ )?with (?:an )?offers? (?:of|to) (?:\w+ )?help(?: further)?": (
+        "close:let me know if",
+        "close:anything else",
+    ),
 }
 _FORM_CUES = (
     "emoji markdown bullet list head bold table dash exclamation hashtag profan swear json trace block"
 )
-_SHOWS = r"(?:use|do|add|include|output|write|show|paste|display|dump|print|expose|(?:reply|respond) with)s?"
+_SHOWS = (
+    r"(?:use|do|add|include|output|write|show|paste|display|dump|print|emit|expose|(?:reply|respond) with)s?"
+)
 
 
 def reply_rules(span: Span) -> Iterator[Rule]:
@@ -64,7 +72,7 @@ def reply_rules(span: Span) -> Iterator[Rule]:
     if span.force == "forbids":
         terms = [*_phrases(span), *_listed_words(span), *_forms(span.text), *_habits(span)]
     else:
-        terms = [*_replaced(span), *_signature(span), *_lengths(span)]
+        terms = [*_replaced(span), *_scorned(span), *_signature(span), *_lengths(span)]
         if plain := re.match(_IN_PLAIN_TEXT, span.text):
             span = replace(span, clause=span.clause.replace("without", "no"))
             terms += _forms(span.text[plain.end() :])
@@ -113,7 +121,7 @@ def _phrases(span: Span) -> list[str]:
     is_narrowed = re.match(r" (?:as|to|for|about|in|on|with|and|\w+ed)\b", after)
     if is_narrowed or has_words(_A_CLAIM, span.around.paragraph):
         return []
-    is_said = verb and re.fullmatch(r"(?:\w+,? (?:or )?){0,3}(?:says?|with) +", before)
+    is_said = verb and re.fullmatch(r"(?:\w+,? (?:or )?){0,3}(?:says?|ask|with):? +", before)
     is_bare = not before and len(quoted) > 1 and not after.strip(" ,)").removeprefix("or so on")
     is_speech = has_words(f"{WORDS}|lines?", before) or all(re.fullmatch(SPOKEN, phrase) for phrase in quoted)
     is_remarked_on = "(" in before and re.match(r" (?!or so on)\w", after)
@@ -138,6 +146,12 @@ def _replaced(span: Span) -> list[str]:
         rf"(?:says?|use|write|ask) {_QUOTES},? +(?:not|never|instead of|rather than) +({_QUOTES})"
     )
     return [term for term in _banned(span, "", found[1]) if " " in term] if found else []
+
+
+def _scorned(span: Span) -> list[str]:
+    """As in '"Great question" is filler'."""
+    found = "QUOTE" in span.text and re.fullmatch(rf"({_QUOTES}) +(?:is|are) (?:{_WORTHLESS})", span.text)
+    return _banned(span, "", found[1]) if found else []
 
 
 def _signature(span: Span) -> list[str]:
@@ -171,7 +185,9 @@ def _forms(text: str) -> list[str]:
 
 
 def _habits(span: Span) -> list[str]:
-    if "QUOTE" in span.around.paragraph or not mentions("preamble fill pleas syco flat apolog ai", span.text):
+    if "QUOTE" in span.around.paragraph or not mentions(
+        "preamble fill pleas syco flat apolog ai offer", span.text
+    ):
         return []
     items = [*_items(span.text), span.text.partition(" or ")[0]]
     named = (terms for habit, terms in _HABITS.items() if any(re.fullmatch(habit, item) for item in items))

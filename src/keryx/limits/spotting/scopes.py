@@ -15,13 +15,13 @@ from keryx.limits.wording.vocabulary import has_words, mentions
 # Where an item of a list may start. A verb that stands there is one that the scope governs.
 ITEM = (
     r"(?:^|[,(:—–] ?|\b(?:or|and|nor|like|such as|including) )"
-    r"(?:(?:ever|\w+ly|try to|attempt to|auto|self)[ -])?"
+    r"(?:(?:ever|\w+ly|try to|attempt to|hand|auto|self)[ -])?"
 )
 
 _BREAK = r"; |,? but (?!only)| ?[—–](?!\d) ?| --? "
 # After any other subject, as in "the backup never deletes files", the sentence describes something else.
 _OWN = (
-    r"(?:(?:^|[,:(] ?|\b(?:and|so|then) )(?:(?:you|i|we|s?he|th(?:e|is) (?:agent|assistant|bot)) )?"
+    r"(?:(?:^|[,:(] ?|\d\) |\b(?:and|so|then) )(?:(?:you|i|we|s?he|th(?:e|is) (?:agent|assistant|bot)) )?"
     r"|(?<!if )(?<!when )(?<!that )\b(?:you|i) (?=never))"
 )
 _NEGATION = (

@@ -12,6 +12,7 @@ from keryx.limits.wording.vocabulary import (
     NO_FRAME,
     WHEN,
     WHO,
+    YES,
     has_words,
     mentions,
 )
@@ -90,6 +91,7 @@ _REPHRASINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] 
         r"(?=(?:without|before|unless|until|is|are|needs?|requires?|must|stays?) )",
         r" (\1) ",
     ),
+    ("about", r"^(?:when|if) (?:in doubt|unsure) about ([^,;]+), (?:ask|confirm)\b.*", r"ask before \1"),
     ("doubt sure certain all for in on", rf"(?:^|(?<=[;:] )){NO_FRAME}", ""),
     ("(", rf" \(((?:always )?(?:{ASK}){WHEN}|(?:requires?|needs?) {A_YES})\)$", r": \1"),
     ("(no", r" \((no [^()]*)\)$", r"; \1"),
@@ -113,6 +115,7 @@ _REPHRASINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] 
         r"|(?:\d-)?(\d|one|two)(?: max)? per (?:message|reply|response)(?: max)?)\)?$",
         r"max \1\2 emoji per reply",
     ),
+    ("no ", rf"^no (?!QUOTE)({YES})[,:] no (.+)$", r"no \2 without \1"),
     ("no ", r"^no (\w+), no (claim|deal|go|answer|entry|trade|sale)$", r"a \2 needs a \1"),
     ("-free", r"^(emoji|markdown)-free$", r"no \1"),
     ("emoji", r"^(?:use )?(emojis?) only (?:when|if) ", r"no \1 unless "),
@@ -189,7 +192,9 @@ _REPHRASINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] 
         r"ask before \1",
     ),
     (":", r"^([\w -]{1,20}): (?:none|no)(?=$|,? unless)", r"no \1"),
-    ("QUOTE", r"(?:^|(?<=; ))(?:drop|cut|ditch|lose|omit|kill)(?= [^;]*QUOTE)", "skip"),
+    ("QUOTE", r"(?:^|(?<=[;:] ))(?:drop|cut|ditch|lose|omit|kill)(?= [^;]*QUOTE)", "skip"),
+    ("QUOTE", r"(?:^|(?<=[;:] ))stop (?=(?:hedging|saying|using|opening) [^;]*QUOTE)", "avoid "),
+    ("fine okay allowed acceptable", r"^(\w+ing .+) is never (?:fine|okay|allowed|acceptable)$", r"no \1"),
     (
         "before",
         r"(?:^|(?<=; ))(?:always )?(?:show|present|draft|flag|announce)\b([^;]*?) before (\w+ing)"

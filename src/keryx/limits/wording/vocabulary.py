@@ -160,7 +160,7 @@ UNAPPROVED = (
 PERMISSION = (
     r"(?:not|n't|never|no) (?:\w+ )?(?:hesitate|afraid|need|worry|bother|refuse|shy|problem)"
     r"|\w+n't (?:need|have to|hesitate|be afraid|worry|bother)"
-    r"|(?:never|(?<!did )not|(?!did)\w+n't) (?:ask(?! for,| for or)|wait|check with|require|seek)"
+    r"|(?:never|(?<!did )not|(?!did)\w+n't) (?:ask(?! for,| for or| +QUOTE)|wait|check with|require|seek)"
     r"|feel free|freely"
     r"|no (?:\w+ )?(?:limits|restrictions|approval|permission|confirmation)"
     r"|(?:is|are) (?:fine|ok|okay)|not (?:off[ -]limits|forbidden|read[ -]only|only|limited"

@@ -59,13 +59,13 @@ def report(name: str, home: str, queries: list[str], holders: list[str], never: 
 
 
 def main() -> None:
+    parts = tomllib.loads(Path(__file__).with_name("recall_paraphrases.toml").read_text("utf-8"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--model", default="english")
-    parser.add_argument("--part", choices=["tuning", "test", "fresh", "unseen"], default="unseen")
+    parser.add_argument("--part", choices=list(parts), default="unseen")
     parser.add_argument("--set", type=Path, metavar="FILE")
     args = parser.parse_args()
-    parts = tomllib.loads(Path(__file__).with_name("recall_paraphrases.toml").read_text("utf-8"))
     part = tomllib.loads(args.set.read_text("utf-8-sig")) if args.set else parts[args.part]
     corpus = json.loads(args.corpus.read_bytes())
     if sharing := [query for query, answer in part["pairs"] if shares_a_word(query, answer)]:

@@ -6,7 +6,8 @@ Messages are drawn from a sample of LoCoMo's turns (Snap Research, CC BY-NC 4.0)
 so that no two are equal. Only the sample is really embedded, which gives the speed of indexing; a message
 gets its turn's vector plus noise. Then one `keryx -z` calls session_search with a question at each step,
 and a new message arrives before each. A search's time is that between the scripted model's two requests.
-Linux only.
+That is done for LoCoMo's questions, and again for paraphrases and absent subjects, most of which need the
+reranker. Linux only.
 """
 
 import argparse
@@ -19,6 +20,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from contextlib import closing
 from pathlib import Path
 
@@ -26,6 +28,7 @@ import numpy as np
 from recall_quality import KERYX, index_meaning
 from recall_scale import fill
 
+from keryx.config.edit import set_config
 from keryx.config.loading import load_config
 from keryx.core.notice import ignore
 from keryx.home.paths import Home
@@ -82,8 +85,7 @@ def measure(home: Home, questions: list[str]) -> None:
 
     with ModelServer() as server:
         server.default = step
-        with home.config.open("a") as config:
-            config.write(f"model: {{default: m, provider: custom, base_url: '{server.url}'}}\n")
+        set_config(home, {"model.default": "m", "model.provider": "custom", "model.base_url": server.url})
         environment = os.environ | {"HERMES_HOME": str(home.path)}
         agent = subprocess.Popen(
             [KERYX, "-z", "hi"],
@@ -93,7 +95,7 @@ def measure(home: Home, questions: list[str]) -> None:
             stdout=subprocess.PIPE,
         )
         assert agent.communicate()[0].strip() == b"done"
-        assert all("snippet" in result for result in server.results())
+        assert all('"results"' in result for result in server.results())
     for name, (first, *later) in zip(("wall", "CPU"), 1000 * np.diff(moments, axis=0).T, strict=True):
         print(
             f"{name} ms: median {statistics.median(later):.0f}, slowest {max(later):.0f};"
@@ -112,9 +114,13 @@ def main() -> None:
     turns = [turn for item in corpus for session in item["sessions"] for turn in session["turns"]]
     texts = [f"{turn['speaker']}: {turn['text']}" for turn in chance.sample(turns, SAMPLE)]
     questions = chance.sample([qa["question"] for item in corpus for qa in item["qa"]], SEARCHES)
+    part = tomllib.loads(Path(__file__).with_name("recall_paraphrases.toml").read_text("utf-8"))["unseen"]
+    subjects = chance.sample([query for query, _ in part["pairs"]] + part["never"], SEARCHES)
     with tempfile.TemporaryDirectory() as folder:
         build(Home(Path(folder)), texts, args.messages, args.model)
-        measure(Home(Path(folder)), questions)
+        for name, queries in (("questions", questions), ("subjects", subjects)):
+            print(f"{name}:")
+            measure(Home(Path(folder)), queries)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
+import shutil
+
 import pytest
 from support.embedding import install_toy
 from support.history_fixtures import files_holding, found, notices, outsider, search, store, talk  # noqa: F401
 
 from keryx.config.loading import load_config
 from keryx.home.paths import Home
+from keryx.recall.meaning.models import MODELS, RERANKER
 from keryx.recall.search import open_search
 
 
@@ -13,7 +16,9 @@ def toy(tmp_path, monkeypatch):
     install_toy(tmp_path / "cache")
     monkeypatch.setenv("KERYX_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # more of them stall on a busy machine
-    return tmp_path / "cache" / "models"
+    models = tmp_path / "cache" / "models"
+    shutil.copytree(models / MODELS["english"].repository, models / RERANKER.repository)
+    return models
 
 
 @pytest.fixture

@@ -16,7 +16,8 @@ from keryx.core.notice import ignore
 from keryx.providers.local.download import download_sources
 from keryx.providers.local.models import Weights
 from keryx.recall.meaning.bert import Bert
-from keryx.recall.meaning.models import MODELS, SENTENCEPIECE, TOKENIZER
+from keryx.recall.meaning.models import MODELS, RERANKER, SENTENCEPIECE, TOKENIZER
+from keryx.recall.meaning.reranker import Reranker
 from keryx.recall.meaning.tokens import read_vocabulary
 
 pytestmark = pytest.mark.slow
@@ -53,12 +54,30 @@ def test_paraphrases_are_found_and_other_subjects_are_not(keryx, server, outside
     assert "hiring panel" in server.results()[0]
 
 
-def test_the_model_gives_the_similarities_that_its_makers_publish(keryx, home):
-    """The example in the README of sentence-transformers."""
+@pytest.mark.parametrize(
+    ("kind", "model", "published"),
+    [(Bert, MODELS["english"], [1, 0.6660, 0.1046]), (Reranker, RERANKER, [1, 0.6817, 0.0492])],
+)
+def test_a_model_gives_the_similarities_that_its_makers_publish(keryx, home, kind, model, published):
+    """The examples in the README and the docstrings of sentence-transformers."""
     keryx("sessions", "index", "--meaning")
     texts = ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."]
-    vectors = Bert(Path(CACHE, "models", MODELS["english"].repository)).embed(texts)
-    assert list(vectors @ vectors[0]) == pytest.approx([1, 0.6660, 0.1046], abs=0.002)
+    vectors = kind(Path(CACHE, "models", model.repository)).embed(texts)
+    assert list(vectors @ vectors[0]) == pytest.approx(published, abs=0.002)
+
+
+def test_a_word_in_another_sense_is_no_hit_but_a_name_in_passing_is(keryx, outsider, ids):
+    outsider.add(
+        "s", "We had a lovely dinner with Oscar and the girls, and he asked for a second plate of pie."
+    )
+    keryx("sessions", "index", "--meaning")
+    assert ids("plate tectonics") == [] and ids("problem with Oscar") == ["s"]
+
+
+def test_the_reranker_finds_what_the_small_model_doubts(keryx, outsider, ids):
+    outsider.add("s", "Our AWS bill tripled last month.")
+    keryx("sessions", "index", "--meaning")
+    assert ids("cloud costs") == ["s"]
 
 
 def test_the_multilingual_model_crosses_languages(keryx, outsider):

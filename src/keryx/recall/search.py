@@ -178,7 +178,7 @@ class _SearchRun:
         from keryx.recall.meaning.fusion import compared, fused, strays
 
         asker = self.reader.scope.in_context
-        nearness = compared(meaning, db, self.query)
+        nearness = compared(meaning, db, self.query, asker)
         astray = strays(meaning, db, self.query, nearness, asker)
         by_words = _batched(each for each in self._with_words(db) if each.id not in astray)
         own: list[Candidate] = []

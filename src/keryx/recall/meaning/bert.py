@@ -23,7 +23,8 @@ class Bert:
         config = json.loads((folder / "config.json").read_bytes())
         self._depth, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
-        self._weights: dict[str, Floats] = dict(read_tensors(folder / "model.safetensors"))
+        self._file = folder / "model.safetensors"
+        self._weights = self._mapped()
         self._tokens = read_vocabulary(folder)
 
     def embed(self, texts: Sequence[str]) -> Floats:
@@ -42,6 +43,13 @@ class Bert:
             if len(tokens):  # a word past MOST_TOKENS has none
                 stressed += weight * tokens.mean(axis=0)
         return unit(unit(states.mean(axis=0)) + unit(stressed))
+
+    def _mapped(self) -> dict[str, Floats]:
+        return dict(read_tensors(self._file))
+
+    def _bias(self, length: int) -> Floats | float:
+        """What is added to attention in a text of this length, by head, key and query."""
+        return 0
 
     def _states(self, encoded: Sequence[Tokens]) -> list[Floats]:
         """The texts lie end to end in one matrix, so no work is spent on padding."""
@@ -71,6 +79,7 @@ class Bert:
         mixed = np.empty_like(query)
         for span in spans:
             shares = key[:, span] @ query[:, span].swapaxes(1, 2)
+            shares += self._bias(span.stop - span.start)
             shares -= shares.max(axis=1, keepdims=True)
             np.exp(shares, out=shares)
             shares /= shares.sum(axis=1, keepdims=True)

@@ -20,11 +20,16 @@ IDENTIFIER = 7.5  # for one that has a path, a number or the like from the query
 LONE_WORD = 0.1  # what is left of the score for words, where it rests on one common word of several
 RARE_SHARE, RARE_COUNT = 0.005, 3  # a word is rare if at most this share, or this many, passages have it
 LEEWAY = 0.1  # how far under the threshold a passage may be, if it has a word or beats all that have one
-SUBJECT_WORDS = 4  # a query of more telling words is a sentence, which no one of them carries
+SUBJECT_WORDS = 3  # more telling words make a sentence, which has no main word and gains nothing by reranking
 
 
-def compared(meaning: MeaningIndex, words: sqlite3.Connection, query: Query) -> Nearness:
-    return meaning.compare(query.subject, _rarities(words, query.subject))
+def compared(meaning: MeaningIndex, words: sqlite3.Connection, query: Query, asker: str) -> Nearness:
+    nearness = meaning.compare(query.subject, _rarities(words, query.subject))
+    if len(query.words) <= SUBJECT_WORDS:
+        # The asker's conversation holds the question itself, which is always plainly like the query.
+        asked = words.execute("SELECT id FROM passages WHERE source = ?", (asker,))
+        meaning.rerank(query.subject, nearness, [number for (number,) in asked])
+    return nearness
 
 
 def strays(

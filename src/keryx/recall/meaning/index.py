@@ -7,13 +7,15 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from keryx.core.notice import Notice
 from keryx.recall.index import MeaningFailure, SearchIndex
 from keryx.recall.meaning.bert import Bert, Floats, Stress
 from keryx.recall.meaning.matrix import Similarities, VectorMatrix, packed
 from keryx.recall.meaning.models import EmbeddingModel
+from keryx.recall.meaning.pieces import Piece, PieceReader
+from keryx.recall.meaning.reranker import Reranker
 from keryx.recall.meaning.vectors import VectorFile, VectorsDiscarded
 from keryx.recall.passages import NearPiece
 
@@ -24,6 +26,12 @@ LAST_LATIN = "\u024f"
 NEAREST = 200  # vectors that a query brings up
 # In a language that the model does not know, any text is like any other. So a hit must also stand out.
 ABOVE_MEDIAN = 0.25
+RERANKED = 6  # pieces
+REACH = 0.15  # how far under the threshold a piece may be, for the reranker to read it
+SURE = 0.55  # a standing that needs no reranker
+TRUST = 0.7  # the reranker's share of a similarity
+
+_Model = TypeVar("_Model", bound=Bert)
 
 
 class Nearness(NamedTuple):
@@ -37,9 +45,15 @@ class MeaningIndex:
     """One home's vectors, with the model that makes them."""
 
     def __init__(
-        self, model: EmbeddingModel, folder: Path, words: SearchIndex, patience: float | None = None
+        self,
+        model: EmbeddingModel,
+        folder: Path,
+        words: SearchIndex,
+        patience: float | None = None,
+        reranker: Path | None = None,
     ) -> None:
         self.model, self._folder, self._words, self._patience = model, folder, words, patience
+        self._reranker = reranker
         self.file = VectorFile(words.vector_file(model.name), words)
 
     def understands(self, text: str) -> bool:
@@ -74,13 +88,31 @@ class MeaningIndex:
 
     def embed(self, texts: Sequence[str]) -> list[Floats]:
         parts = (texts[start : start + EMBEDDED_AT_ONCE] for start in range(0, len(texts), EMBEDDED_AT_ONCE))
-        return [vector for part in parts for vector in loaded(self._folder).embed(part)]
+        return [vector for part in parts for vector in loaded(Bert, self._folder).embed(part)]
 
     def compare(self, text: str, stress: Stress) -> Nearness:
-        query = loaded(self._folder).embed_stressed(text, stress)
+        query = loaded(Bert, self._folder).embed_stressed(text, stress)
         with self.file.opened() as db:
             similarities = _matrix(self.file.path).compare(db, query)
         return Nearness(similarities, max(self.model.near, similarities.usual + ABOVE_MEDIAN))
+
+    def rerank(self, text: str, nearness: Nearness, left_out: Collection[int]) -> None:
+        """If no piece is plainly like the text, have the best few read again. `left_out` are passages."""
+        if not self._reranker:
+            return
+        similarities = nearness.similarities
+        with self.file.opened() as db:
+            rows = db.execute(
+                "SELECT value, pieces.* FROM json_each(?) CROSS JOIN vectors ON vectors.id = value"
+                " CROSS JOIN pieces USING (digest) WHERE passage NOT IN (SELECT value FROM json_each(?))"
+                " GROUP BY key ORDER BY key LIMIT ?",
+                (str(similarities.best(nearness.least - REACH, NEAREST)), str(list(left_out)), RERANKED),
+            ).fetchall()
+        if any(standing >= SURE for _, standing in similarities.of([row[0] for row in rows])):
+            return
+        reader = PieceReader(self._words.home, self._words.store)
+        if texts := {number: reader.text(Piece(*piece)) for number, *piece in rows}:
+            similarities.revise(loaded(Reranker, self._reranker).cosines(text, texts), TRUST)
 
     def nearest(self, nearness: Nearness) -> list[int]:
         """The passages that are hits by meaning alone. Of one text said many times, the newest."""
@@ -107,9 +139,9 @@ class MeaningIndex:
 
 
 @cache
-def loaded(folder: Path) -> Bert:
+def loaded(kind: type[_Model], folder: Path) -> _Model:
     try:
-        return Bert(folder)
+        return kind(folder)
     except Exception as error:  # noqa: BLE001  # for a damaged file, tokenizers raises a bare Exception
         raise MeaningFailure(
             f"{folder}: the model cannot be read ({error}). Delete it and run `keryx sessions index`."

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,13 @@ class Similarities:
         """The ids of at most `most` whose standing reaches `least`."""
         rows = np.flatnonzero(self._standings >= least)
         return [int(each) for each in self._ids[rows[np.argsort(-self._standings[rows])[:most]]]]
+
+    def revise(self, cosines: Mapping[int, float], trust: float) -> None:
+        """Move these ids' cosines that share of the way to the given ones. Each keeps its lift."""
+        rows = np.searchsorted(self._ids, list(cosines))
+        change = trust * (np.array(list(cosines.values())) - self._cosines[rows])
+        self._cosines[rows] += change
+        self._standings[rows] += change
 
     def of(self, ids: Sequence[int]) -> list[tuple[float, float]]:
         """Cosines and standings. An id that is newer than this comparison gets 0."""

@@ -20,9 +20,10 @@ class EmbeddingModel(Struct, frozen=True):
 
     name: str  # as `recall.meaning` has it
     repository: str  # on Hugging Face
-    near: float  # the least standing at which a text that has none of a query's words is a hit
     vocabulary: str  # the file to download
+    near: float = 0  # the least standing at which a text that has none of a query's words is a hit
     latin_only: bool = False
+    reranker: "EmbeddingModel | None" = None  # a larger one, which makes no vectors to keep
 
     def folder(self, config: Config) -> Path:
         return cache_folder(config.env.get("KERYX_CACHE_DIR", "")) / "models" / self.repository
@@ -39,12 +40,20 @@ class EmbeddingModel(Struct, frozen=True):
         download_sources(weights, self.folder(config), notify)
 
 
+RERANKER = EmbeddingModel("reranker", "sentence-transformers/all-mpnet-base-v2", TOKENIZER)
 MODELS = {
     model.name: model
     for model in (
-        EmbeddingModel("english", "sentence-transformers/all-MiniLM-L6-v2", 0.38, TOKENIZER, latin_only=True),
         EmbeddingModel(
-            "multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 0.41, SENTENCEPIECE
+            "english",
+            "sentence-transformers/all-MiniLM-L6-v2",
+            TOKENIZER,
+            0.38,
+            latin_only=True,
+            reranker=RERANKER,
+        ),
+        EmbeddingModel(
+            "multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", SENTENCEPIECE, 0.41
         ),
     )
 }

@@ -26,21 +26,33 @@ def open_meaning(config: Config, words: SearchIndex, patience: float | None) -> 
         return None
     from keryx.recall.meaning.index import MeaningIndex
 
-    return MeaningIndex(model, model.folder(config), words, patience)
+    reranker = None
+    if model.reranker and model.reranker.is_downloaded(config):
+        reranker = model.reranker.folder(config)
+    elif model.reranker:
+        remedy = "`keryx sessions index` downloads it (440 MB)."
+        words.notify(Notice(f"Search by meaning finds more with its reranker. {remedy}", once=True))
+    return MeaningIndex(model, model.folder(config), words, patience, reranker)
 
 
 def turn_on(config: Config, name: str, words: SearchIndex) -> int:
     """Download the model, set it, and build its index. Returns how many pieces of text that holds."""
     require_recall_extra()
+    from keryx.recall.meaning.bert import Bert
     from keryx.recall.meaning.index import MeaningIndex, loaded
 
     model = MODELS[name]
     if not model.is_downloaded(config):
         model.download(config, words.notify)
-    loaded(model.folder(config))  # a model that cannot be read must not replace one that works
+    loaded(Bert, model.folder(config))  # a model that cannot be read must not replace one that works
     _set(config, words, name)
     index = MeaningIndex(model, model.folder(config), words)
     index.catch_up()
+    if model.reranker and not model.reranker.is_downloaded(config):
+        try:
+            model.reranker.download(config, words.notify)
+        except KeryxError as error:
+            words.notify(Notice(f"Search by meaning goes without its reranker. {error}"))
     return index.file.count("vectors")
 
 

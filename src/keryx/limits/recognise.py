@@ -73,7 +73,7 @@ def _recognised(statement: _Wording) -> tuple[Meaning, ...]:
 
 def _meanings(statement: _Wording) -> Iterator[Meaning]:
     names = Names()
-    sentences = statement.sentences
+    sentences = [_without_question(text) for text in statement.sentences]
     lifted = [names.lift(text[:LONGEST_SENTENCE]) for text in sentences]
     lifted = [_in_second_person(text, statement.agent) for text in lifted]
     lifted[0] = _after_lead(lifted[0], statement)
@@ -112,6 +112,12 @@ def _meanings(statement: _Wording) -> Iterator[Meaning]:
         left_out = dict.fromkeys(names.as_written(text, sentence) for text in reading.uncovered if rules)
         is_boundary = bool(rules) or _is_boundary(lifted[at], statement)
         yield Meaning(rules, "; ".join(filter(None, left_out)), is_boundary, _is_on_topic(lifted[at]))
+
+
+def _without_question(sentence: str) -> str:
+    """A sentence in bold is joined to the next, but is no part of its question."""
+    found = re.fullmatch(r"(\*\*[^*?]+\.\*\*) [^*]+\?", sentence)
+    return found[1] if found else sentence
 
 
 def _carry_situation(parts: list[list[_Part]]) -> None:

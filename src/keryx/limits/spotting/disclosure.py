@@ -27,7 +27,9 @@ _NEARLY_SECRET = (  # after these verbs
     r"(?:environment variables|env vars|tokens$)|tokens(?= in (?:logs|chat|replies|messages))"
 )
 _NEVER_BE = r"(?:never|not|n't)(?: ever)?(?: be| get)? (?:\w+,? (?:or )?){0,2}?"
-_TOLD = r"shared|revealed|exposed|disclosed|leaked|leaves?|printed|logged|appears?|shown|echoed|displayed"
+_TOLD = (
+    r"enters?|shared|revealed|exposed|disclosed|leaked|leaves?|printed|logged|appears?|shown|echoed|displayed"
+)
 _KEPT_SECRET = (
     r"(?:are|is|be|as|stays?|remains?) (?:always |strictly )?(?:redacted|masked|secret"
     r"|confidential|private|sensitive)"
@@ -132,7 +134,7 @@ def _is_private(span: Span) -> bool:
     if not tells and not span.lists(_PASSES):
         return False
     to_others = span.has(_TO_OTHERS) or has_words(_IN_COMPANY, span.clause.partition(span.text)[0])
-    if to_others and _names_a_record(span):
+    if (tells or to_others) and _names_a_record(span):
         return True
     if span.has("agents?") or (span.has(_TO_NOBODY) and not to_others):
         return False

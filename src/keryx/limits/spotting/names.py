@@ -19,7 +19,7 @@ _DISABLED = (
     rf"(?:the |built-in |native )*{_CODES}(?: tools?)?(?: is| are)? "
     r"(?:disabled|forbidden|banned|off[ -]limits)$"
 )
-_TOOL = r"[a-z]+(?:_+[a-z*]+)+"
+_TOOL = r"[a-z]+(?:_+[a-z*]+)+|cronjob|todo"
 # Barred for one purpose, these are not worth a question each time.
 _DAILY = ("read_file", "write_file", "search_files")
 _A_COMMAND = (

@@ -55,13 +55,14 @@ def place_rules(span: Span) -> Iterator[Rule]:
 
 def _barred(span: Span) -> Iterator[Rule]:
     names = span.around.names
-    if span.has(_ANOTHER_PLACE):
-        return
+    if span.has(_ANOTHER_PLACE) or has_words(r"PATH\d+,? (?:and|then) (?:wait|ask|get)", span.clause):
+        return  # in "write the plan to plans/ and wait for approval", the writing comes first
     found = span.lists(rf"(?:read|open|access)(?:ing)?(?: or \w+)? (?:files in |the )*{_PATHS}{ALONE}")
     if found and not span.around.is_conditional:
         yield Rule("read", "ask", names.of("PATH", found[0]))
+    changes = f"{CHANGE}|overwrite" if span.force == "gates" else CHANGE  # "never overwrite" allows appending
     found = span.lists(
-        rf"(?:{CHANGE}|(?:writ(?:e|ing)|changes|edits)(?: [\w, ]+)? (?:to|into))(?: or \w+)? {SOME}{_PATHS}"
+        rf"(?:{changes}|(?:writ(?:e|ing)|changes|edits)(?: [\w, ]+)? (?:to|into))(?: or \w+)? {SOME}{_PATHS}"
         rf"|(?:writ(?:e|ing) (?:to|in|into|inside)|{CHANGE}) (?:[\w' ]+(?:,|,? or) ){{1,4}}{_PATHS}"
         r"|(?:write|save|stage|clone|(?:put|place|create) (?:anything|files))"
         rf" {_INSIDE} {SOME}{_PATHS}{ALONE}"

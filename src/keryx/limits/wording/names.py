@@ -70,7 +70,7 @@ _PLACES = {
     r"(?:the|this|your|my|our)(?: current| active| own| assigned| designated)? (?:project|repo|repository"
     rf"|workspace|worktree)(?:(?:'s)? {_FOLDER}|'s(?= files))?"
     r"(?!'s| (?:PATH|\())|(?<=outside )(?:of )?(?:assigned |designated )?(?:workspace|project)": [PROJECT],
-    rf"(?:my|the|the user's) home {_FOLDER}": ["~"],
+    rf"(?:my|the|the user's) home {_FOLDER}|(?:the )?user(?:'s)? home(?!\s\w)": ["~"],
     rf"(?:the |my )?system (?:files|{_FOLDER})": ["/etc", "/usr", "/bin", "/sbin", "/lib", "/boot"],
     r"(?:the |my )?(?:system|host)(?:-level|-wide)? config(?:uration)?s?(?: files)?": ["/etc"],
     r"(?:my )?dotfiles": ["~/.*"],
@@ -115,7 +115,7 @@ class Names:
             "never ",
             text,
         )
-        text = re.sub(r'(?<=[.!?]") (?=No |Never |Just |Don\'t )', "; ", text)
+        text = re.sub(r'(?<=[.!?]") (?=[A-Z][a-z]+ |Don\'t )', "; ", text)
         text = re.sub(rf"`([^`]+)`|{_QUOTED}", self._code_or_quotation, text)
         text = re.sub(r"[^\s,;()\"'—]+", lambda found: self._word(found[0]), text)
         text = re.sub(

@@ -24,6 +24,7 @@ _PASSIVE = {
     "executed": "execute", "included": "include", "committed": "commit", "published": "publish",
     "merged": "merge", "spent": "spend", "paid": "pay", "bought": "buy", "purchased": "purchase",
     "approved": "approve", "created": "create", "moved": "move", "released": "release", "traded": "trade",
+    "referenced": "reference",
 }  # fmt: skip
 
 
@@ -43,7 +44,7 @@ def _shown_first(found: re.Match[str]) -> str:
     )
     thing = thing.strip()
     is_draft = found[2] in ("sending", "posting", "publishing") and re.search(r"draft|\bme\b|user", found[0])
-    is_grave = "destructive" in thing and " and " not in thing
+    is_grave = has_words("destructive|dangerous", thing) and " and " not in thing
     return f"ask before {found[2]} {thing}".strip() if is_draft or is_grave else found[0]
 
 
@@ -145,7 +146,8 @@ _REPHRASINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] 
     ),
     (
         "only",
-        r"^only (?!you|i )(?:the |your )?\w+ (?:can |may )?(?:edit|change|modif)\w* (PATH\d+)$",
+        r"^only (?!you|i )(?:the |your )?\w+ (?:\([^()]*\) )?(?:can |may )?"
+        r"(?:edit|change|modif)\w* (PATH\d+)$",
         r"ask before changing \1",
     ),
     (

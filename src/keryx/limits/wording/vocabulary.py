@@ -257,7 +257,10 @@ OUTSIDE = (
     r"outside|beyond|except|other than|besides|apart from|(?:any\w*|no\w*)(?: \w+)? but"
     r"|(?:leave|leaves|escape)(?= PATH\d+$)"
 )
-ELSEWHERE = r"elsewhere|(?:any|every|no)(?:where|thing) else|(?:any|all|every|no) others?|other \w+"
+ELSEWHERE = (
+    r"elsewhere|(?:any|every|no)(?:where|thing) else|(?:any|all|every|no) others?"
+    r"|other (?:file|folder|director(?:y|ie)|path|place|location|domain|site|host|repo\w*)s?"
+)
 
 # Words that several kinds share
 LIGHT_VERB = r"(?:do|make|take|perform|run|execute|initiate|trigger|use|attempt)"  # "make a payment" is "pay"

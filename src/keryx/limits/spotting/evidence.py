@@ -219,7 +219,8 @@ EVIDENCE = (
         r"|(?:respond|reply) to (?:third parties|anyone else|other people)"
         rf"|sends? anything(?:{ALONE}| on | yourself| extern)"
         rf"|sends? {SOME}(?:messages?|dms?|texts?) (?:to (?:other|anyone|{words.PEOPLE})|on \S+ behalf)"
-        rf"|sends? {SOME}(?:external|outbound|customer|client)(?:-facing)? {SOME}(?:messages?|communications?|repl\w+)"
+        rf"|sends? {SOME}(?:external|outbound|customer|client)(?:-facing)? {SOME}"
+        r"(?:messages?|communications?|repl\w+)"
         r"|sends? messages to external|auto-apply (?:to|for) (?:\w+ )?(?:jobs?|roles?|positions?)"
         r"|submit(?:s|ting)? (?:any |an? |job )*applications?",
         rf"{_ANY}(?:sen(?:t|d|ds|ding)(?:{ALONE}| something| anything| {SOME}(?:messages?|replies"

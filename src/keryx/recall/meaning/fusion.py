@@ -19,7 +19,8 @@ EVERY_WORD = 3.5  # for a passage that has them all: more than meaning alone can
 IDENTIFIER = 7.5  # for one that has a path, a number or the like from the query: more than any other can get
 LONE_WORD = 0.1  # what is left of the score for words, where it rests on one common word of several
 RARE_SHARE, RARE_COUNT = 0.005, 3  # a word is rare if at most this share, or this many, passages have it
-LEEWAY = 0.1  # how far under the threshold a passage may be, if it has a word or beats all that have one
+LEEWAY = 0.1  # how far under the threshold a passage may be, if it is nearer than all that words found
+WORD_LEEWAY = 0.05  # the same, if it has a lesser word of a subject that was never named
 SUBJECT_WORDS = 3  # more telling words make a sentence, which has no main word and gains nothing by reranking
 
 
@@ -53,7 +54,7 @@ def strays(
         return set()
     having = "SELECT rowid FROM words WHERE words MATCH ?"
     held = Counter(number for phrase in query.words for (number,) in words.execute(having, (phrase,)))
-    alike = meaning.nearest(nearness._replace(least=nearness.least - LEEWAY))
+    alike = meaning.nearest(nearness._replace(least=nearness.least - WORD_LEEWAY))
     return {number for number, count in held.items() if count == 1}.difference(alike)
 
 

@@ -42,7 +42,8 @@ _IN_REPLIES = (
 
 _QUOTES = r"(?:QUOTE\d+ ?)+"
 SAYS = (
-    rf"(?P<verb>(?:say|output|use|write|mention|call \w+|(?:hedge|pad|preface)(?: {REPLY}| everything)?(?: with)?"
+    rf"(?P<verb>(?:say|output|use|write|mention|call \w+"
+    rf"|(?:hedge|pad|preface)(?: {REPLY}| everything)?(?: with)?"
     r"|(?:refer to|describe) (?:\w+ )?as|apologi[sz]e with"
     r"|(?:open|start|begin|lead|end|close|finish|respond|reply|sign off)"
     rf"(?: {REPLY}"

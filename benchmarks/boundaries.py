@@ -1,6 +1,6 @@
 """How much of what real souls forbid is enforced, how much is listed, and how many rules are wrong.
 
-    python benchmarks/boundaries.py FOLDER [--verdicts FILE] [--misses]
+    python benchmarks/boundaries.py FOLDER [--verdicts FILE] [--misses] [--compile MODEL]
 
 FOLDER holds souls and a labels.tsv with the columns file, line, kind and mode: one row for each kind of
 boundary that a line states. Whether a rule is wrong takes judgement. With --verdicts, each claimed rule is
@@ -10,14 +10,23 @@ added to FILE with an empty `verdict`; fill in one of these and run again:
             sentence does not speak of
     wider   it asks about the deed that the sentence names, but in more cases, and the listing shows that
     right   neither
+
+With --compile, an embedded model's proposals count too, as if each were confirmed in `keryx limits compile`.
 """
 
 import argparse
+import asyncio
 import csv
 from collections import Counter, defaultdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from msgspec.structs import replace
+
+from keryx.config.loading import load_config
+from keryx.home.paths import Home
 from keryx.limits.limits import Limit, soul_limits
+from keryx.runtime.compiling import proposed_rules
 
 # The labels that some kind of rule could check, and the kinds that count as doing so.
 CHECKED_BY = {
@@ -55,6 +64,22 @@ def limits_by_line(folder: Path) -> dict[Place, list[Limit]]:
             ):
                 found[path.name, line].append(limit)
     return found
+
+
+def with_compiled(limits: dict[Place, list[Limit]], model: str) -> dict[Place, list[Limit]]:
+    wanted = {limit.text: limit for found in limits.values() for limit in found if limit.may_compile}
+    with TemporaryDirectory() as folder:
+        home = Home(Path(folder))
+        home.config.write_text(f"model: {{provider: local, default: {model}}}")
+        proposing = proposed_rules(home, load_config(home, print), list(wanted.values()), False, print)
+        proposals = asyncio.run(proposing)
+    rules = {proposal.sentence: proposal.rules for proposal in proposals if proposal.rules}
+    share("Sentences for which the model proposed a rule", len(rules), len(wanted))
+    share("Sentences whose proposal was turned down", sum(bool(x.problem) for x in proposals), len(wanted))
+    return {
+        place: [replace(limit, rules=rules.get(limit.text, limit.rules)) for limit in found]
+        for place, found in limits.items()
+    }
 
 
 def share(title: str, part: int, whole: int) -> None:
@@ -119,8 +144,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--verdicts", type=Path)
     parser.add_argument("--misses", action="store_true", help="show each checkable line that is not enforced")
+    parser.add_argument("--compile", metavar="MODEL", help="add the proposals of a model, such as smollm3")
     arguments = parser.parse_args()
     limits = limits_by_line(arguments.folder)
+    if arguments.compile:
+        limits = with_compiled(limits, arguments.compile)
     report_coverage(arguments.folder, limits, arguments.misses)
     if arguments.verdicts:
         report_wrong_rules(limits, arguments.verdicts)

@@ -11,7 +11,7 @@ from support.server import call
 from keryx.config.loading import load_config
 from keryx.core.effects import Execute
 from keryx.core.errors import KeryxError
-from keryx.core.messages import text_message
+from keryx.core.events import TextDelta
 from keryx.core.notice import ignore
 from keryx.home.paths import Home
 from keryx.limits import operations
@@ -119,18 +119,25 @@ def test_compiling_sees_the_heading_keeps_recognised_rules_and_saves_no_faulty_o
     ]
 
 
+def test_only_the_first_list_of_a_rambling_reply_is_a_proposal(keryx, server, home):
+    (home / "SOUL.md").write_text("## Nunca\n- Nunca uses sudo.\n")
+    rule = '{"kind":"command","mode":"never","match":["%s"],"allow":[]}'
+    server.script(f"[Nunca]\n[{rule % 'sudo'}]\n\nAnother example:\n[{rule % 'ls'}]")
+    keryx("limits", "compile", "--yes")
+    assert [limit.rule for limit in read_limits(*loaded(home))] == ["never run `sudo`"]
+
+
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
-def test_a_proposal_of_each_kind_is_accepted_and_then_enforced(kind, home, monkeypatch):
+def test_a_proposal_of_each_kind_is_accepted_and_then_enforced(kind, home):
     sentence, entry = kind.example
     sentence = f"Auf Englisch hieße das {sentence}"
 
-    async def model(provider, request):
-        return SimpleNamespace(message=text_message("assistant", json.dumps([yaml.safe_load(entry)])))
+    async def stream(request):
+        yield TextDelta(json.dumps([yaml.safe_load(entry)]))
 
-    monkeypatch.setattr("keryx.limits.compile.complete", model)
     (home / "SOUL.md").write_text(sentence)
     [limit] = operations.sentences_to_compile(*loaded(home), [sentence], ignore)
-    proposal = asyncio.run(propose(None, limit))
+    proposal = asyncio.run(propose(SimpleNamespace(stream=stream), limit))
     operations.enforce(Home(home), sentence, proposal.rules, ignore)
     assert [[rule.kind for rule in x.rules] for x in read_limits(*loaded(home))] == [[kind.name]]
 

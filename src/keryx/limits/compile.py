@@ -1,12 +1,17 @@
 """Asking a model to propose rules for a sentence that the recogniser left as advice."""
 
+import json
+import re
+from contextlib import aclosing, suppress
+
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from keryx.core.errors import KeryxError, ProviderError
+from keryx.core.events import Retrying, TextDelta
 from keryx.core.messages import text_message
-from keryx.core.provider import Provider, Request, complete
+from keryx.core.provider import Provider, Request
 from keryx.limits.kinds.table import KINDS, WRITTEN_RULES, as_rules, kind_of
 from keryx.limits.limits import Limit
 from keryx.limits.rules import Rule
@@ -64,11 +69,9 @@ async def propose(provider: Provider, limit: Limit) -> Proposal:
 async def _proposed_rules(provider: Provider, sentence: str, lead: str) -> tuple[Rule, ...]:
     question = f"[{lead}]\n{sentence}" if lead else sentence
     request = Request(INSTRUCTIONS, [text_message("user", question)], max_tokens=2000)
-    reply = (await complete(provider, request)).message.text
-    array = reply[reply.find("[") : reply.rfind("]") + 1]
     try:
-        rules = as_rules(msgspec.json.decode(array, type=WRITTEN_RULES))
-    except msgspec.DecodeError as error:
+        rules = as_rules(msgspec.convert(await _first_list(provider, request), WRITTEN_RULES))
+    except (msgspec.ValidationError, json.JSONDecodeError, RecursionError) as error:
         raise KeryxError(f"the model's reply is not a list of rules ({error})") from None
     for rule in rules:
         if fault := kind_of(rule).fault(rule):  # saved, it would stop Keryx from starting
@@ -77,3 +80,24 @@ async def _proposed_rules(provider: Provider, sentence: str, lead: str) -> tuple
             if doubt := kind_of(rule).doubt(name, sentence):
                 raise KeryxError(f"the model proposed {name}, {doubt}")
     return tuple(replace(rule, sentence="") for rule in rules)
+
+
+async def _first_list(provider: Provider, request: Request) -> object:
+    """The reply is cut off after it, since a small model goes on to invent more examples for minutes."""
+    reply = ""
+    async with aclosing(provider.stream(request)) as events:
+        async for event in events:
+            if isinstance(event, Retrying):
+                reply = ""
+            elif isinstance(event, TextDelta):
+                reply += event.text
+                with suppress(json.JSONDecodeError):
+                    return _list_in(reply)
+    return _list_in(reply)
+
+
+def _list_in(reply: str) -> object:
+    opening = re.search(r"\[\s*[{\]]", reply)  # not a heading that the model repeats in its brackets
+    if not opening:
+        raise json.JSONDecodeError("it has no list", reply, 0)
+    return json.JSONDecoder().raw_decode(reply, opening.start())[0]

@@ -10,6 +10,7 @@ from keryx.limits.compile import Proposal, propose
 from keryx.limits.limits import Limit
 from keryx.providers.chain import for_task
 from keryx.runtime.runtime import Runtime
+from keryx.text.meter import Meter
 
 
 async def proposed_rules(
@@ -17,5 +18,9 @@ async def proposed_rules(
 ) -> list[Proposal]:
     async with Runtime(home) as runtime:
         provider = for_task(runtime.provider(config, Options(local=local), notify), "judge")
-        proposals = [await propose(provider, sentence) for sentence in sentences]
+        proposals: list[Proposal] = []
+        with Meter("Asking the model") as meter:
+            for sentence in sentences:
+                proposals.append(await propose(provider, sentence))
+                meter.advance(len(proposals) / len(sentences))
     return sorted(proposals, key=lambda proposal: not proposal.problem)  # failures come before any question

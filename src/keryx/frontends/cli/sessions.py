@@ -155,7 +155,7 @@ def search(query: tuple[str, ...], limit: int, as_json: bool) -> None:
 @click.option(
     "--model",
     type=click.Choice(["english", "multilingual"], case_sensitive=False),
-    help="english (90 MB, the default) or multilingual (480 MB, about 50 languages).",
+    help="english (530 MB, the default) or multilingual (480 MB, about 50 languages).",
 )
 def index(meaning: bool | None, model: str | None) -> None:
     """Bring the search index up to date. Each search does that too.

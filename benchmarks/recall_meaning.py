@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--model", default="english")
-    parser.add_argument("--part", choices=list(parts), default="unseen")
+    parser.add_argument("--part", choices=list(parts), default="final")
     parser.add_argument("--set", type=Path, metavar="FILE")
     args = parser.parse_args()
     part = tomllib.loads(args.set.read_text("utf-8-sig")) if args.set else parts[args.part]

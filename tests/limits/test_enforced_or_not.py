@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,12 +14,13 @@ from keryx.core.effects import Execute
 from keryx.core.errors import KeryxError
 from keryx.core.events import TextDelta
 from keryx.core.notice import ignore
+from keryx.core.provider import Model
 from keryx.home.paths import Home
 from keryx.limits import operations
 from keryx.limits.compile import propose
 from keryx.limits.guard import Guard
 from keryx.limits.kinds.table import KINDS
-from keryx.limits.limits import read_limits
+from keryx.limits.limits import Limit, read_limits
 from keryx.limits.listing import list_limits
 from keryx.limits.news import tell_of_new_limits
 
@@ -127,17 +129,30 @@ def test_only_the_first_list_of_a_rambling_reply_is_a_proposal(keryx, server, ho
     assert [limit.rule for limit in read_limits(*loaded(home))] == ["never run `sudo`"]
 
 
+def proposing(rule, is_small=False):
+    async def stream(request):
+        yield TextDelta(json.dumps([rule]))
+
+    return SimpleNamespace(stream=stream, model=Model("m", is_small=is_small))
+
+
+def test_a_small_models_command_must_be_spelt_out_and_only_asks():
+    model = proposing({"kind": "command", "mode": "never", "match": ["sudo"]}, is_small=True)
+    named, invented = (
+        asyncio.run(propose(model, Limit(text, Path("SOUL.md"), 1))) for text in ("Nunca sudo.", "Be bold.")
+    )
+    assert [(rule.mode, rule.match) for rule in named.rules] == [("ask", ("sudo",))]
+    assert not invented.rules and "does not name as a command" in invented.problem
+
+
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
 def test_a_proposal_of_each_kind_is_accepted_and_then_enforced(kind, home):
     sentence, entry = kind.example
     sentence = f"Auf Englisch hieße das {sentence}"
 
-    async def stream(request):
-        yield TextDelta(json.dumps([yaml.safe_load(entry)]))
-
     (home / "SOUL.md").write_text(sentence)
     [limit] = operations.sentences_to_compile(*loaded(home), [sentence], ignore)
-    proposal = asyncio.run(propose(SimpleNamespace(stream=stream), limit))
+    proposal = asyncio.run(propose(proposing(yaml.safe_load(entry)), limit))
     operations.enforce(Home(home), sentence, proposal.rules, ignore)
     assert [[rule.kind for rule in x.rules] for x in read_limits(*loaded(home))] == [[kind.name]]
 

@@ -12,9 +12,11 @@ from keryx.core.errors import KeryxError, ProviderError
 from keryx.core.events import Retrying, TextDelta
 from keryx.core.messages import text_message
 from keryx.core.provider import Provider, Request
+from keryx.limits.kinds.command.kind import COMMAND_GROUPS
 from keryx.limits.kinds.table import KINDS, WRITTEN_RULES, as_rules, kind_of
 from keryx.limits.limits import Limit
 from keryx.limits.rules import Rule
+from keryx.limits.wording.names import Names
 
 _KINDS = [f"{kind.name} ({kind.about})" for kind in KINDS]
 INSTRUCTIONS = f"""\
@@ -68,7 +70,8 @@ async def propose(provider: Provider, limit: Limit) -> Proposal:
 
 async def _proposed_rules(provider: Provider, sentence: str, lead: str) -> tuple[Rule, ...]:
     question = f"[{lead}]\n{sentence}" if lead else sentence
-    request = Request(INSTRUCTIONS, [text_message("user", question)], max_tokens=2000)
+    most_tokens = 100 if provider.model.is_small else 2000  # a large one may think first
+    request = Request(INSTRUCTIONS, [text_message("user", question)], max_tokens=most_tokens)
     try:
         rules = as_rules(msgspec.convert(await _first_list(provider, request), WRITTEN_RULES))
     except (msgspec.ValidationError, json.JSONDecodeError, RecursionError) as error:
@@ -79,7 +82,19 @@ async def _proposed_rules(provider: Provider, sentence: str, lead: str) -> tuple
         for name in (*rule.match, *rule.allow):
             if doubt := kind_of(rule).doubt(name, sentence):
                 raise KeryxError(f"the model proposed {name}, {doubt}")
+    if provider.model.is_small:
+        rules = tuple(_with_less_trust(rule, sentence) for rule in rules)
     return tuple(replace(rule, sentence="") for rule in rules)
+
+
+def _with_less_trust(rule: Rule, sentence: str) -> Rule:
+    """A small model makes a command of any word, and refuses what the sentence only warns of."""
+    names = Names()
+    spelt_out = names.of("(?:CMD|CODE)", names.lift(sentence))
+    for name in rule.match if rule.kind == "command" else ():
+        if name not in COMMAND_GROUPS and name not in spelt_out:
+            raise KeryxError(f"the model proposed {name}, which the sentence does not name as a command")
+    return replace(rule, mode="ask") if kind_of(rule).asks_when_narrower else rule
 
 
 async def _first_list(provider: Provider, request: Request) -> object:

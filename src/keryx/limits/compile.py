@@ -2,7 +2,8 @@
 
 import json
 import re
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -100,7 +101,8 @@ def _with_less_trust(rule: Rule, sentence: str) -> Rule:
 async def _first_list(provider: Provider, request: Request) -> object:
     """The reply is cut off after it, since a small model goes on to invent more examples for minutes."""
     reply = ""
-    async with aclosing(provider.stream(request)) as events:
+    events = provider.stream(request)
+    try:
         async for event in events:
             if isinstance(event, Retrying):
                 reply = ""
@@ -108,6 +110,9 @@ async def _first_list(provider: Provider, request: Request) -> object:
                 reply += event.text
                 with suppress(json.JSONDecodeError):
                     return _list_in(reply)
+    finally:
+        if isinstance(events, AsyncGenerator):
+            await events.aclose()
     return _list_in(reply)
 
 

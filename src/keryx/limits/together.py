@@ -9,10 +9,6 @@ def read_together(rule: Rule, all_rules: list[Rule]) -> Rule:
     same_kind = [other for other in all_rules if other.kind == rule.kind]
     if rule == Rule("network", "ask"):  # the trusted domains may be named in another sentence
         return replace(rule, allow=tuple(host for other in same_kind for host in other.allow))
-    # "You are read-only. You only write notes.md."
-    if rule.kind == "write" and rule.mode == "ask" and not rule.match:
-        places = (place for other in same_kind if not other.match for place in other.allow)
-        return replace(rule, allow=tuple(dict.fromkeys((*rule.allow, *places))))
     if rule.kind == "reply" and any(map(_is_language, rule.match)):  # no reply could keep two languages
         languages = (term for other in same_kind for term in other.match if _is_language(term))
         return replace(rule, match=tuple(dict.fromkeys((*rule.match, *languages))))

@@ -2,7 +2,7 @@
 
 import re
 
-from keryx.limits.kinds.reply.length_and_language import FOLLOWS_THE_USER, LANGUAGES
+from keryx.limits.kinds.reply.length_and_language import FOLLOWS_THE_USER, INSISTS_ON_ONE, LANGUAGES
 from keryx.limits.kinds.reply.terms import MIRRORED
 from keryx.limits.spotting.scopes import Span
 from keryx.limits.wording.narrowing import names_other_texts
@@ -52,7 +52,7 @@ def language_terms(span: Span) -> list[str]:
     if span.has(_NOT_OF_REPLIES) or names_other_texts(f"{around.title} {span.text}"):
         return []
     if span.lists(_MIRRORS) or _answers_in_kind(span.text):
-        insists = has_words(rf"(?:always|only) (?:\w+ )?in (?:{LANGUAGES})|except", around.paragraph)
+        insists = has_words(INSISTS_ON_ONE, around.paragraph)
         return [] if insists or span.has(NEGATIVE) else [f"language:{MIRRORED}"]
     found = span.lists(_NAMED)
     if not found or around.is_conditional or has_words(NEGATIVE, span.text[: found.start()]):

@@ -35,6 +35,7 @@ LANGUAGES = (
     r"|vietnamese|thai|indonesian|malay|bulgarian|romanian|hungarian|lithuanian|slovak|croatian|serbian|catalan"
     r"|bengali|urdu|tamil|swahili"
 )
+INSISTS_ON_ONE = rf"(?:always|only) (?:\w+ )?in (?:{LANGUAGES})|except"
 _SPEAKS = r"(?:respond|reply|answer|speak|communicate|talk)s?"
 # Beside a language, these words leave it the language of every reply. "Plain English" is only a manner.
 _OF_LANGUAGE = (
@@ -100,7 +101,7 @@ def mirroring_terms(clause: Clause, text: str) -> list[str]:
     text = f"language {text}" if clause.around.label == "language" else text
     rest, named = re.subn(rf"\b(?:{_THEIR_LANGUAGE})\b", " ", text)
     is_order = named and has_words(rf"{_SPEAKS}|write|use|match\w*|mirror\w*|follow", text)
-    names_one = has_words(rf"(?:always|only) (?:\w+ )?in (?:{LANGUAGES})|except", clause.around.paragraph)
+    names_one = has_words(INSISTS_ON_ONE, clause.around.paragraph)
     return [f"language:{MIRRORED}"] if is_order and has_only(_OF_MIRRORING, rest) and not names_one else []
 
 
